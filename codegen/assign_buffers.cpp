@@ -63,6 +63,7 @@ class Assignment {
         }
       }
     }
+    for (const auto& [id, chain] : plan_.recycled) last_use_[id] = static_cast<int>(chain.last);
     for (const NodeId output : graph_.outputs) last_use_[output] = kForever;
   }
 
@@ -74,7 +75,7 @@ class Assignment {
   /// Whether `launch` may write over a value that this stage is the last to use. `update` is the
   /// value that will continue it in place, if any.
   bool can_overwrite(NodeId old, const Launch& launch, NodeId update) const {
-    if (last_use_[old] != now_) return false;
+    if (last_use_[old] != now_ || plan_.recycled.contains(old)) return false;
     for (const Launch& other : plan_.stages[now_].launches) {
       for (const Read& read : other.reads) {
         const bool is_safe = &other == &launch && read.path.stays() && other.domain.components == 0;
@@ -90,11 +91,15 @@ class Assignment {
 
   /// The tensor's own buffer if it is free; or else, for the cache's sake, one that `writer` reads.
   Slot choose(NodeId id, const Launch* writer) {
+    const auto recycled = plan_.recycled.find(id);
+    const bool needs_it_alone = recycled != plan_.recycled.end();
+    const int start = needs_it_alone ? static_cast<int>(recycled->second.first) : now_;
     const auto is_free = [&](Slot slot) {
-      return occupants_[slot] == kNone || last_use_[occupants_[slot]] < now_;
+      return occupants_[slot] == kNone || last_use_[occupants_[slot]] < start;
     };
     const auto is_reusable = [&](Slot slot) {
-      return writer != nullptr && !is_free(slot) && can_overwrite(occupants_[slot], *writer, kNone);
+      return writer != nullptr && !needs_it_alone && !is_free(slot) &&
+             can_overwrite(occupants_[slot], *writer, kNone);
     };
     if (home_[id] != kNone && (is_free(home_[id]) || is_reusable(home_[id]))) return home_[id];
 

@@ -8,6 +8,10 @@ namespace {
 
 std::string times(std::size_t pitch) { return pitch == 1 ? "" : fmt::format("{} * ", pitch); }
 
+std::string row(std::size_t pitch, Parameter places) {
+  return times(pitch) + (places == kNone ? "row" : fmt::format("row placed by p{}", places));
+}
+
 std::string expression(const Instruction& instruction) {
   const std::vector<Ref>& operands = instruction.operands;
   const std::int64_t immediate = instruction.immediate;
@@ -18,8 +22,13 @@ std::string expression(const Instruction& instruction) {
     case Code::apply:
       return fmt::format("{}(v{})", name(instruction.function), fmt::join(operands, ", v"));
     case Code::load_row:
-      return fmt::format("p{}[v{} + {}row]", immediate, operands[0], times(instruction.pitch));
+      return fmt::format("p{}[v{} + {}]", immediate, operands[0],
+                         row(instruction.pitch, instruction.places));
     case Code::gather:
+      if (instruction.is_scaled) {
+        return fmt::format("p{}[v{} + v{}] of {}", immediate, operands[0], operands[1],
+                           instruction.pitch);
+      }
       return fmt::format("p{}[v{} + {}v{}]", immediate, operands[0], times(instruction.pitch),
                          operands[1]);
     case Code::load_slot: return fmt::format("p{}[v{} + slot]", immediate, operands[0]);
@@ -62,15 +71,22 @@ void print(const Kernel& kernel, const std::vector<Ref>& block, const std::strin
 
 }  // namespace
 
+bool is_unrolled(const Loop& loop) {
+  constexpr std::size_t kMostInstructions = 400;
+  return loop.view.fixed_width != 0 &&
+         loop.view.fixed_width * (loop.body.size() + loop.folds.size()) <= kMostInstructions;
+}
+
 std::string to_text(const Kernel& kernel) {
   std::string text = fmt::format("kernel of {} parameters:\n", kernel.parameters);
+  if (!kernel.cold.empty()) text += fmt::format("  cold p{}\n", fmt::join(kernel.cold, ", p"));
   print(kernel, kernel.prologue, "  ", text);
   if (kernel.guard != kNone) text += fmt::format("  return unless v{}\n", kernel.guard);
   text += kernel.single_row ? "  once:\n" : "  for row:\n";
   print(kernel, kernel.body, "    ", text);
   for (const Store& store : kernel.stores) {
-    text += fmt::format("    p{}[v{} + {}row] = v{}\n", store.buffer, store.offset,
-                        times(store.values.size()), fmt::join(store.values, ", v"));
+    text += fmt::format("    p{}[v{} + {}] = v{}\n", store.buffer, store.offset,
+                        row(store.values.size(), store.places), fmt::join(store.values, ", v"));
   }
   for (const Accumulate& sum : kernel.accumulates) {
     text += fmt::format("    record p{}[v{}] {}= v{}\n", sum.records, sum.offset,

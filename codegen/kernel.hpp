@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,10 @@ struct Instruction {
   bool varying = false;
   /// Elements from one row of the buffer to the next: 1, or a pack's components.
   int pitch = 1;
+  /// For a gather: whether its indices have been multiplied by the pitch already.
+  bool is_scaled = false;
+  /// For the rows of a recycled value: per slice, the row of the buffer where it lies.
+  Parameter places = kNone;
 
   auto operator<=>(const Instruction&) const = default;
 };
@@ -78,11 +83,16 @@ struct Loop {
   std::vector<Fold> folds;
 };
 
+/// Whether a loop over a view is short enough to be written out, step by step.
+bool is_unrolled(const Loop& loop);
+
 /// Writes at offset + row or, with several values, a whole row of a pack.
 struct Store {
   Parameter buffer = kNone;
   Ref offset = kNone;
   std::vector<Ref> values;
+  /// As Instruction::places.
+  Parameter places = kNone;
 };
 
 /// Adds each row's term to the record of a global reduction.
@@ -97,6 +107,8 @@ struct Kernel {
   /// Whether there is only the one row of replicated values.
   bool single_row = false;
   int parameters = 0;
+  /// The arrays that no cache is likely to hold.
+  std::set<Parameter> cold;
   std::vector<Instruction> instructions;
   /// Runs once, before the rows.
   std::vector<Ref> prologue;
@@ -110,6 +122,10 @@ struct Kernel {
 
   const Instruction& operator[](Ref ref) const { return instructions[ref]; }
 };
+
+/// Folds both sides of a pair at once where only their common extremum is wanted, as in a limiter.
+/// Unlike a sum, an extremum does not depend on the order of its terms.
+void merge_sides(Kernel& kernel);
 
 /// Complete: two kernels with the same text are the same kernel.
 std::string to_text(const Kernel& kernel);

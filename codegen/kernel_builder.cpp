@@ -4,6 +4,23 @@
 #include <utility>
 
 namespace easier::codegen {
+namespace {
+
+/// Whether these are where(c, x, y) and where(c, y, x).
+bool are_swapped(const Instruction& a, const Instruction& b) {
+  const auto is_choice = [](const Instruction& instruction) {
+    return instruction.code == Code::apply && instruction.function == Function::where;
+  };
+  return is_choice(a) && is_choice(b) &&
+         b.operands == std::vector{a.operands[0], a.operands[2], a.operands[1]};
+}
+
+bool commutes(Function function) {
+  return function == Function::add || function == Function::mul || function == Function::min ||
+         function == Function::max;
+}
+
+}  // namespace
 
 Ref KernelBuilder::add(Instruction instruction) {
   for (const Ref operand : instruction.operands) {
@@ -25,6 +42,15 @@ Ref KernelBuilder::constant(graph::Literal value, DType dtype) {
 }
 
 Ref KernelBuilder::apply(Function function, DType dtype, std::vector<Ref> operands) {
+  // The two cells of a face are the row and its neighbour, in an order that differs by lane.
+  if (operands.size() == 2 && are_swapped(kernel_[operands[0]], kernel_[operands[1]])) {
+    const std::vector<Ref> choice = kernel_[operands[0]].operands;
+    if (commutes(function)) return apply(function, dtype, {choice[1], choice[2]});
+    if (function == Function::sub) {
+      const Ref forward = apply(function, dtype, {choice[1], choice[2]});
+      return where(choice[0], forward, apply(function, dtype, {choice[2], choice[1]}));
+    }
+  }
   return add(
       {.code = Code::apply, .dtype = dtype, .operands = std::move(operands), .function = function});
 }

@@ -74,6 +74,7 @@ class Lowering {
       store(id, build_.constant(0), std::move(results));
       launch_.writes.push_back(id);
     }
+    merge_sides(launch_.kernel);
     launch_.kernel.parameters = static_cast<int>(launch_.arguments.size());
     launch_.nodes.insert(launch_.nodes.end(), floating_.begin(), floating_.end());
     launch_.reads.assign(reads_.begin(), reads_.end());
@@ -96,7 +97,8 @@ class Lowering {
 
   void store(NodeId id, Ref component, std::vector<Ref> results) {
     const Ref offset = offset_of(component, id);
-    launch_.kernel.stores.push_back({parameter({Kind::value, id}), offset, std::move(results)});
+    launch_.kernel.stores.push_back(
+        {parameter({Kind::value, id}), offset, std::move(results), places_of(id)});
   }
 
   void define(NodeId id) {
@@ -296,19 +298,22 @@ class Lowering {
     const std::int64_t columns = graph_.schema->maps[reducer.attribute].columns();
     const std::int64_t size = reducer.type.components();
     if (columns == 1) return value(id, component, site);
-    const auto from_view = [&](Kind array) {
-      return load_in_step({array, -1, site.path}, DType::int32, build_.constant(0), site);
+    const auto from_view = [&](Kind array, NodeId into) {
+      return load_in_step({array, into, site.path}, DType::int32, build_.constant(0), site);
     };
     if (const auto packed = plan_.packed.find(id); packed != plan_.packed.end()) {
       // Such a value is alone in its pack, where each of its columns is like a row.
-      note_read(packed->second.pack, site.path);
+      const NodeId pack = packed->second.pack;
+      note_read(pack, site.path);
       return build_.add({.code = Code::gather,
                          .dtype = reducer.type.dtype,
-                         .operands = {component, from_view(Kind::entries)},
-                         .immediate = parameter({Kind::value, packed->second.pack}),
-                         .pitch = static_cast<int>(size)});
+                         .operands = {component, from_view(Kind::entries, if_recycled(pack))},
+                         .immediate = parameter({Kind::value, pack}),
+                         .pitch = static_cast<int>(size),
+                         .is_scaled = plan_.has_scaled_tables(pack)});
     }
-    const Ref column = build_.apply(Function::cast, DType::int64, {from_view(Kind::view_columns)});
+    const Ref column =
+        build_.apply(Function::cast, DType::int64, {from_view(Kind::view_columns, -1)});
     return value(id, build_.plus(build_.times(build_.below(column, columns), size), component),
                  site);
   }
@@ -345,6 +350,12 @@ class Lowering {
     const auto [entry, is_new] = parameters_.try_emplace(argument, launch_.arguments.size());
     if (is_new) launch_.arguments.push_back(argument);
     return entry->second;
+  }
+
+  NodeId if_recycled(NodeId id) const { return plan_.recycled.contains(id) ? id : -1; }
+
+  Parameter places_of(NodeId id) {
+    return plan_.recycled.contains(id) ? parameter({Kind::places, id}) : kNone;
   }
 
   Ref number(const Argument& argument) {
@@ -385,8 +396,10 @@ class Lowering {
 
   Ref load(NodeId id, Ref component, const Site& site) {
     if (const auto packed = plan_.packed.find(id); packed != plan_.packed.end()) {
-      const auto [pack, offset] = packed->second;
-      return load(pack, build_.plus(component, build_.constant(offset)), site);
+      const auto [pack, offset, is_also_plain] = packed->second;
+      if (!is_also_plain || !site.path.stays()) {
+        return load(pack, build_.plus(component, build_.constant(offset)), site);
+      }
     }
     const graph::Type& type = graph_[id].type;
     const Path& path = site.path;
@@ -406,10 +419,14 @@ class Lowering {
                      .immediate = parameter({Kind::value, id}),
                      .varying = true,
                      .pitch = plan_.pitch(id)};
-    if (!path.stays()) {
+    if (path.stays()) {
+      load.places = places_of(id);
+    } else {
       const Ref column = scaled(site.column, {Kind::table_length, -1, path});
       load.code = Code::gather;
-      load.operands.push_back(load_in_step({Kind::table, -1, path}, DType::int32, column, site));
+      load.is_scaled = plan_.has_scaled_tables(id);
+      load.operands.push_back(
+          load_in_step({Kind::table, if_recycled(id), path}, DType::int32, column, site));
     }
     return build_.add(std::move(load));
   }

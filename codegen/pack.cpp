@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
@@ -10,23 +11,34 @@ namespace {
 /// With fewer components, sorting out a row's own numbers costs what its gathers save.
 constexpr std::int64_t kFewestIfReadInPlace = 4;
 
+/// A value that this many kernels read at their own row is worth a plain buffer beside its pack.
+constexpr int kReadersOfPlain = 3;
+
 struct Use {
   bool is_gathered = false;
-  bool is_read_in_place = false;
+  int readers_in_place = 0;
   /// Whether a reducer takes one column of it.
   bool is_read_by_column = false;
-  const Stage* last = nullptr;
+  /// By the stage's number.
+  std::size_t last_in_place = 0;
+  std::size_t last_gather = 0;
+
+  bool is_also_plain() const { return readers_in_place >= kReadersOfPlain; }
+  std::size_t last_in_pack() const {
+    return is_also_plain() ? last_gather : std::max(last_gather, last_in_place);
+  }
 };
 
 std::vector<Use> find_uses(const Plan& plan) {
   std::vector<Use> uses(plan.graph.size());
-  for (const Stage& stage : plan.stages) {
-    for (const Launch& launch : stage.launches) {
+  for (std::size_t now = 0; now < plan.stages.size(); ++now) {
+    for (const Launch& launch : plan.stages[now].launches) {
       for (const auto& [id, path] : launch.reads) {
-        (path.stays() ? uses[id].is_read_in_place : uses[id].is_gathered) = true;
+        uses[id].readers_in_place += path.stays() ? 1 : 0;
+        uses[id].is_gathered |= !path.stays();
         uses[id].is_read_by_column |=
             path.ends_at_sources() && plan.graph.schema->maps[path.view[0]].columns() > 1;
-        uses[id].last = &stage;
+        (path.stays() ? uses[id].last_in_place : uses[id].last_gather) = now;
       }
     }
   }
@@ -40,7 +52,7 @@ void pack(Plan& plan, const std::vector<NodeId>& members, const std::vector<Use>
   bool is_read_in_place = false;
   for (const NodeId id : members) {
     numbers += plan.graph[id].type.components();
-    is_read_in_place |= uses[id].is_read_in_place;
+    is_read_in_place |= uses[id].readers_in_place > 0 && !uses[id].is_also_plain();
   }
   if (numbers < (is_read_in_place ? kFewestIfReadInPlace : 2)) return;
   const graph::Node first = plan.graph[members[0]];
@@ -50,7 +62,7 @@ void pack(Plan& plan, const std::vector<NodeId>& members, const std::vector<Use>
                                        .where = first.where});
   std::int64_t offset = 0;
   for (const NodeId id : members) {
-    plan.packed[id] = {whole, offset};
+    plan.packed[id] = {whole, offset, uses[id].is_also_plain()};
     offset += plan.graph[id].type.components();
   }
 }
@@ -62,11 +74,12 @@ void pack_gathered(Plan& plan) {
   for (const Stage& stage : plan.stages) {
     for (const Launch& launch : stage.launches) {
       // Values share a pack if they die together.
-      std::map<std::tuple<DType, const Stage*, NodeId>, std::vector<NodeId>> packs;
+      std::map<std::tuple<DType, std::size_t, NodeId>, std::vector<NodeId>> packs;
       for (const NodeId id : launch.writes) {
         const graph::Type& type = plan.graph[id].type;
         if (!uses[id].is_gathered || type.dtype == DType::boolean || is_long(type.shape)) continue;
-        packs[{type.dtype, uses[id].last, uses[id].is_read_by_column ? id : kNone}].push_back(id);
+        packs[{type.dtype, uses[id].last_in_pack(), uses[id].is_read_by_column ? id : kNone}]
+            .push_back(id);
       }
       for (const auto& [key, members] : packs) pack(plan, members, uses);
     }

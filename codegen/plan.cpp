@@ -29,13 +29,20 @@ Plan make_plan(Graph graph, const Setting& setting) {
   Plan plan{graph::simplify(std::move(graph))};
   separate_outputs(plan.graph);
   const Fusion fusion = fuse(plan.graph);
-  plan.stages = lower(plan, fusion, setting);
-  if (setting.gathers_by_lane) pack_gathered(plan);
-  if (!plan.packed.empty()) plan.stages = lower(plan, fusion, setting);
+  const auto make_kernels = [&] {
+    plan.stages = lower(plan, fusion, setting);
+    postpone_replicated(plan);
+  };
+  make_kernels();
+  join_chains(plan);
+  if (setting.is_for_cpu) pack_gathered(plan);
+  if (!plan.packed.empty()) make_kernels();
+  if (setting.is_for_cpu && setting.is_repeated) recycle_short_lived(plan);
+  if (!plan.recycled.empty()) make_kernels();
   graph::verify(plan.graph);
-  postpone_replicated(plan);
   place_halos(plan);
   assign_buffers(plan, setting);
+  if (setting.is_for_cpu) mark_cold_arrays(plan);
   return plan;
 }
 

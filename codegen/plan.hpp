@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,13 +17,15 @@ namespace easier::codegen {
 /// A buffer of the program. The inputs' come first, in their order.
 using Slot = int;
 
-/// What the runtime passes for one parameter of a kernel.
+/// What the runtime passes for one parameter of a kernel. A table or entries with a `node` lead
+/// into that recycled value.
 struct Argument {
   enum class Kind {
     value,         ///< The buffer of `node`.
     stride,        ///< The distance between components in buffers on `path.rows`.
     copy,          ///< The input `node`, rearranged into the slots of `path.view`.
     table,         ///< The indices of `path`.
+    places,        ///< Instruction::places, for the recycled `node`.
     table_length,  ///< Their number per column.
     entries,       ///< Index * columns + column, for the sources of a view of several columns.
     view_slots,    ///< The stride of a copy.
@@ -83,15 +86,25 @@ struct Stage {
   std::vector<Launch> launches;
 };
 
+/// Stages that a processor may tile, so that they pass through memory once between them.
+struct Chain {
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
 struct Packed {
   NodeId pack = -1;
   /// The pack's component that is the value's first.
   std::int64_t offset = 0;
+  /// Whether the value is stored by itself as well, for those who read their own row.
+  bool is_also_plain = false;
 };
 
 struct Plan {
   Graph graph;
   std::vector<Stage> stages;
+  /// Each stage is in one.
+  std::vector<Chain> chains;
   std::vector<graph::Type> slots;
   /// The slots before this one are tensors' own.
   Slot first_temporary = 0;
@@ -99,13 +112,27 @@ struct Plan {
   std::vector<Slot> slot_of;
   /// Per output, the buffer of its tensor. If the value ends up in another, the two are swapped.
   std::vector<Slot> homes;
-  /// The temporaries that reach memory only as part of a pack.
+  /// The temporaries that reach memory as part of a pack.
   std::map<NodeId, Packed> packed;
+  /// The temporaries whose rows take the places of those that are no longer needed, so that they
+  /// stay in the cache. Each lives within one chain, and has its buffer to itself there.
+  std::map<NodeId, Chain> recycled;
+
+  std::span<const Stage> stages_of(const Chain& chain) const {
+    return std::span{stages}.subspan(chain.first, chain.last - chain.first + 1);
+  }
 
   /// Numbers from one element of a value to the next. A pack lies element after element, and all
   /// else component after component.
   int pitch(NodeId id) const {
     return graph[id].op == graph::Op::pack ? static_cast<int>(graph[id].type.components()) : 1;
+  }
+
+  /// Whether the tables into a value count numbers, not elements, which saves a kernel two
+  /// instructions for each index. They must fit 32 bits on any rank.
+  bool has_scaled_tables(NodeId id) const {
+    return recycled.contains(id) && pitch(id) > 1 &&
+           graph.schema->sets[graph[id].type.set].size < INT32_MAX / pitch(id);
   }
 };
 
@@ -118,8 +145,8 @@ struct Setting {
   bool is_repeated = true;
   /// View::fixed_width, which all ranks agree on.
   std::function<int(const graph::ViewKey&)> fixed_width;
-  /// Whether gathers go lane by lane, so that it pays to fetch two numbers with each load.
-  bool gathers_by_lane = false;
+  /// A CPU gathers lane by lane, so it pays to fetch several numbers with each load, and it tiles.
+  bool is_for_cpu = false;
 };
 
 Plan make_plan(Graph graph, const Setting& setting);
@@ -145,10 +172,19 @@ void pack_gathered(Plan& plan);
 /// would keep them from being tiled.
 void postpone_replicated(Plan& plan);
 
+/// Joins stages into chains, as far as no global reduction stands between them.
+void join_chains(Plan& plan);
+
+/// Chooses the values to recycle, whose kernels must be lowered again.
+void recycle_short_lived(Plan& plan);
+
 /// Exchanges each value once, before the first stage that gathers it, for all who ever will.
 void place_halos(Plan& plan);
 
 /// Gives values buffers by liveness, overwriting in place where that is safe.
 void assign_buffers(Plan& plan, const Setting& setting);
+
+/// Tells each kernel which arrays it is the first of its chain to touch.
+void mark_cold_arrays(Plan& plan);
 
 }  // namespace easier::codegen

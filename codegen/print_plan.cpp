@@ -18,9 +18,9 @@ std::string values(const Plan& plan, const std::vector<NodeId>& nodes) {
 }
 
 std::string describe(const Plan& plan, const Argument& argument) {
-  constexpr std::array kinds{"buffer",  "stride",  "copy",    "table",        "length",
-                             "entries", "slots",   "starts",  "offsets",      "masks",
-                             "sides",   "columns", "records", "record stride"};
+  constexpr std::array kinds{"buffer", "stride",  "copy",    "table",   "places",
+                             "length", "entries", "slots",   "starts",  "offsets",
+                             "masks",  "sides",   "columns", "records", "record stride"};
   std::string text = kinds[static_cast<int>(argument.kind)];
   if (argument.node != -1) text += fmt::format(" of %{}", argument.node);
   if (argument.path.rows != graph::kReplicated) {

@@ -14,9 +14,10 @@ using graph::Function;
 using graph::Node;
 using graph::Op;
 
-// What one number costs, in additions. A store includes its line's way from and back to memory.
-constexpr std::int64_t kLoad = 4;
-constexpr std::int64_t kGather = 10;
+// What one number costs, in additions. A load comes from the last-level cache at best, and a store
+// includes its line's way from and back to memory.
+constexpr std::int64_t kLoad = 12;
+constexpr std::int64_t kGather = 18;
 constexpr std::int64_t kStore = 32;
 constexpr std::int64_t kDivision = 12;
 constexpr std::int64_t kLibraryFunction = 80;

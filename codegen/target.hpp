@@ -63,6 +63,12 @@ class Target {
   virtual llvm::Value* call_math(llvm::IRBuilderBase& builder, std::string_view name,
                                  std::span<llvm::Value* const> arguments) const = 0;
 
+  /// Function::min or max of two reals, if the processor has a short way to it; otherwise null.
+  virtual llvm::Value* extremum(llvm::IRBuilderBase& /*builder*/, bool /*is_min*/,
+                                llvm::Value* /*a*/, llvm::Value* /*b*/) const {
+    return nullptr;
+  }
+
   /// Completes a module that holds all its kernels, before it is optimised: device libraries,
   /// flags.
   virtual void complete(llvm::Module& /*module*/) const {}

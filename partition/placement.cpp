@@ -14,6 +14,9 @@ namespace {
 /// METIS is the faster of the two, but needs the whole graph on one rank.
 constexpr std::int64_t kMostForMetis = 2'000'000;
 
+/// The targets of a hexahedron are enough to tell where a source belongs.
+constexpr std::int64_t kMostColumns = 8;
+
 template <class T>
 std::vector<T> counting(std::size_t count, T first = 0) {
   std::vector<T> values(count);
@@ -111,12 +114,28 @@ Placement place_as_given(const Topology& topology, SetId set, const std::vector<
 
 Placement place_with_targets(const Topology& topology, MapId map, const Placement& targets) {
   const graph::MapInfo& info = topology.schema.maps[map];
-  const std::int64_t columns = info.columns();
-  std::vector<GlobalIndex> first(topology.slabs(info.source).count());
-  for (std::size_t row = 0; row < first.size(); ++row) {
-    first[row] = topology.maps[map].targets[row * columns];
+  std::vector<GlobalIndex> column(topology.slabs(info.source).count());
+  const auto addresses_in = [&](MapId through, std::int64_t index) {
+    const std::int64_t columns = topology.schema.maps[through].columns();
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      column[row] = topology.maps[through].targets[row * columns + index];
+    }
+    return topology.route(info.target, column).fetch(targets.directory);
+  };
+  std::vector<Address> leaders = addresses_in(map, 0);
+  for (MapId other = 0; other < topology.map_count(); ++other) {
+    const graph::MapInfo& its = topology.schema.maps[other];
+    if (its.source != info.source || its.target != info.target || !topology.maps[other].guides)
+      continue;
+    for (std::int64_t index = other == map ? 1 : 0; index < std::min(its.columns(), kMostColumns);
+         ++index) {
+      const std::vector<Address> others = addresses_in(other, index);
+      for (std::size_t row = 0; row < leaders.size(); ++row) {
+        if (others[row].rank != leaders[row].rank) continue;
+        leaders[row].index = std::min(leaders[row].index, others[row].index);
+      }
+    }
   }
-  const auto leaders = topology.route(info.target, first).fetch(targets.directory);
   return follow(topology, info.source, leaders);
 }
 

@@ -34,7 +34,9 @@ Placement place_by_graph(const Topology& topology, SetId set, Mode mode);
 Placement place_as_given(const Topology& topology, SetId set, const std::vector<int>& owners,
                          std::string_view method);
 
-/// Places each source of a map beside its first target.
+/// Gives each source of a map to the owner of its first target, and orders it there by the earliest
+/// of its targets through any map. Tiled kernels on the two sets can then follow each other
+/// closely.
 Placement place_with_targets(const Topology& topology, MapId map, const Placement& targets);
 
 /// Places each target of a map beside the first source that points to it.

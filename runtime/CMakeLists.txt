@@ -3,7 +3,7 @@ add_library(easier SHARED
   core/settings.cpp core/storage.cpp core/variable.cpp
   execution/bound_launch.cpp execution/chain.cpp execution/device_engine.cpp execution/exchange.cpp
   execution/executor.cpp execution/kernels.cpp execution/layout.cpp execution/profile.cpp
-  execution/resident.cpp execution/team.cpp execution/totals.cpp execution/traffic.cpp
+  execution/recycled_tables.cpp execution/resident.cpp execution/team.cpp execution/totals.cpp execution/traffic.cpp
   execution/view_copier.cpp
   io/attributes.cpp io/draft.cpp io/fingerprint.cpp io/handle.cpp io/hdf5_read.cpp
   io/hdf5_write.cpp io/loaders.cpp io/partition_file.cpp

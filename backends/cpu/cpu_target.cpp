@@ -4,6 +4,7 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
@@ -63,6 +64,7 @@ class CpuTarget final : public codegen::Target {
       return is_x86 && machine_->getMCSubtargetInfo()->checkFeatures(feature);
     };
     lanes_ = has("+avx512f") ? 8 : has("+avx") ? 4 : 2;
+    has_range_ = has("+avx512dq");
     sleef_variant_ = lanes_ == 8   ? "avx512fnofma"
                      : lanes_ == 4 ? "avx"
                      : is_x86      ? "sse2"
@@ -102,6 +104,20 @@ class CpuTarget final : public codegen::Target {
     return call;
   }
 
+  /// VRANGEPD orders the zeros but passes over a NaN, so such lanes are masked off.
+  llvm::Value* extremum(llvm::IRBuilderBase& builder, bool is_min, llvm::Value* a,
+                        llvm::Value* b) const override {
+    if (!has_range_ || a->getType() != llvm::FixedVectorType::get(builder.getDoubleTy(), 8)) {
+      return nullptr;
+    }
+    constexpr int kMin = 0b100, kMax = 0b101, kUsualRounding = 4;
+    return builder.CreateIntrinsic(
+        llvm::Intrinsic::x86_avx512_mask_range_pd_512, {},
+        {a, b, builder.getInt32(is_min ? kMin : kMax), llvm::ConstantFP::getNaN(a->getType()),
+         builder.CreateBitCast(builder.CreateFCmpORD(a, b), builder.getInt8Ty()),
+         builder.getInt32(kUsualRounding)});
+  }
+
   std::string binary(llvm::Module& module) const override {
     return codegen::generate(*machine_, module, codegen::Output::object);
   }
@@ -110,6 +126,7 @@ class CpuTarget final : public codegen::Target {
   Processor processor_;
   std::unique_ptr<llvm::TargetMachine> machine_;
   int lanes_ = 1;
+  bool has_range_ = false;
   std::string sleef_variant_;
 };
 

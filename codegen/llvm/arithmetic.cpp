@@ -18,13 +18,15 @@ Value* first_if_beyond(llvm::IRBuilder<>& ir, bool is_min, Value* a, Value* b) {
 }
 
 /// NaN if either is, and with -0 below +0.
-Value* real_extremum(llvm::IRBuilder<>& ir, bool is_min, Value* a, Value* b) {
+Value* real_extremum(Frame& frame, bool is_min, Value* a, Value* b) {
+  llvm::IRBuilder<>& ir = frame.ir;
   if (llvm::isa<llvm::Constant>(b)) std::swap(a, b);
   Value* first = first_if_beyond(ir, is_min, a, b);
   if (const auto* bound = llvm::dyn_cast<llvm::Constant>(a); bound != nullptr && !bound->isNaN()) {
     if (!bound->isZeroValue() || is_min == bound->isNullValue()) return first;
     if (!is_min) return ir.CreateFAdd(first, a);  // Turns -0 into +0.
   }
+  if (Value* result = frame.target.extremum(ir, is_min, a, b)) return result;
   // Both orders agree but for zeros and NaN. Or-ing them keeps a NaN, and any minus sign.
   llvm::Type* bits = a->getType()->getWithNewType(ir.getIntNTy(bits_of(a->getType())));
   Value* second = ir.CreateBitCast(first_if_beyond(ir, is_min, b, a), bits);
@@ -39,8 +41,9 @@ Value* real_extremum(llvm::IRBuilder<>& ir, bool is_min, Value* a, Value* b) {
   return bits->isVectorTy() ? ir.CreateArithmeticFence(result, a->getType()) : result;
 }
 
-Value* extremum(llvm::IRBuilder<>& ir, bool is_min, Value* a, Value* b) {
-  if (is_real(a)) return real_extremum(ir, is_min, a, b);
+Value* extremum(Frame& frame, bool is_min, Value* a, Value* b) {
+  if (is_real(a)) return real_extremum(frame, is_min, a, b);
+  llvm::IRBuilder<>& ir = frame.ir;
   if (bits_of(a->getType()) == 1) return is_min ? ir.CreateAnd(a, b) : ir.CreateOr(a, b);
   return ir.CreateBinaryIntrinsic(is_min ? intrinsic::smin : intrinsic::smax, a, b);
 }
@@ -104,6 +107,7 @@ Value* emit_function(Frame& frame, Function function, DType result,
   llvm::IRBuilder<>& ir = frame.ir;
   Value* a = operands.front();
   Value* b = operands.back();
+  if (function == Function::cbrt) return emit_cube_root(ir, a);
   if (is_library(function)) return frame.target.call_math(ir, name(function), operands);
   if (is_comparison(function)) return compare(ir, function, a, b);
   const auto call = [&](ID id) {
@@ -118,7 +122,7 @@ Value* emit_function(Frame& frame, Function function, DType result,
       return is_real(a) ? call(intrinsic::fabs)
                         : ir.CreateBinaryIntrinsic(intrinsic::abs, a, ir.getFalse());
     case Function::min:
-    case Function::max: return extremum(ir, function == Function::min, a, b);
+    case Function::max: return extremum(frame, function == Function::min, a, b);
     case Function::floor_div: return floor_quotient(ir, a, b);
     case Function::mod: return ir.CreateSub(a, ir.CreateMul(floor_quotient(ir, a, b), b));
     case Function::div: return ir.CreateFDiv(a, b);

@@ -19,6 +19,9 @@ void emit(llvm::Module& module, const Target& target, const std::string& name,
 Value* emit_function(Frame& frame, Function function, DType result,
                      std::span<Value* const> operands);
 
+/// Of float64, from basic arithmetic alone, so it has the same bits on every target.
+Value* emit_cube_root(llvm::IRBuilder<>& ir, Value* argument);
+
 /// Each lane's part of one global reduction, kept in registers while the kernel walks its rows.
 class Accumulator {
  public:

@@ -1,14 +1,13 @@
 // From the kernel IR to LLVM IR, with one lane or one thread per row.
 #include <array>
+#include <bit>
 
 #include "codegen/llvm/emit.hpp"
 #include "codegen/llvm/memory.hpp"
+#include "codegen/phases.hpp"
 
 namespace easier::codegen {
 namespace {
-
-/// The most instructions that a view's loop is unrolled into.
-constexpr std::size_t kUnrollBudget = 400;
 
 class Emitter {
  public:
@@ -25,10 +24,8 @@ class Emitter {
       for (const Accumulate& sum : kernel_.accumulates) {
         accumulators.emplace_back(frame_, sum.function, kernel_[sum.term].dtype);
       }
-      frame_.for_each_row([&](Value* row) {
-        row_ = row;
-        emit(kernel_.body);
-        for (const Store& store : kernel_.stores) memory_.store(store, row);
+      walk_rows([&] {
+        for (const Store& store : kernel_.stores) memory_.store(store, row_);
         for (std::size_t i = 0; i < accumulators.size(); ++i) {
           accumulators[i].add(term_of(kernel_.accumulates[i]));
         }
@@ -42,6 +39,32 @@ class Emitter {
   }
 
  private:
+  /// Runs the body on all rows, and then `finish` on each.
+  void walk_rows(const std::function<void()>& finish) {
+    const std::vector<Phase> phases =
+        frame_.lanes == 1 ? std::vector<Phase>{{.body = kernel_.body}} : cut_into_phases(kernel_);
+    const auto count = static_cast<int>(phases.size());
+    // What one phase leaves for another waits in a ring, with a place for each slice on its way.
+    const unsigned places = std::bit_ceil(phases.size());
+    std::map<Ref, llvm::AllocaInst*> rings;
+    frame_.for_each_row(count, [&](int phase, Value* row) {
+      row_ = row;
+      Value* place = ir_.CreateAnd(ir_.CreateUDiv(row, ir_.getInt64(frame_.lanes)), places - 1);
+      const auto type_of = [&](Ref ref) {
+        return frame_.per_lane(frame_.scalar_type(kernel_[ref].dtype));
+      };
+      const auto place_of = [&](Ref ref) {
+        if (!rings.contains(ref)) rings[ref] = frame_.array(type_of(ref), places);
+        return ir_.CreateGEP(type_of(ref), rings[ref], place);
+      };
+      for (const Ref ref : phases[phase].taken)
+        values_[ref] = ir_.CreateLoad(type_of(ref), place_of(ref));
+      emit(phases[phase].body);
+      for (const Ref ref : phases[phase].left) ir_.CreateStore(in_lanes(ref), place_of(ref));
+      if (phase == count - 1) finish();
+    });
+  }
+
   void emit(const std::vector<Ref>& block) {
     for (const Ref ref : block) {
       if (kernel_[ref].code != Code::result) values_[ref] = emit(ref);
@@ -65,7 +88,7 @@ class Emitter {
         }
         return emit_function(frame_, instruction.function, instruction.dtype, operands);
       }
-      default: return memory_.load(ref, instruction.code == Code::load_slot ? slot_ : row_);
+      default: return memory_.load(ref, instruction.code == Code::load_slot ? slot_ : Cursor{row_});
     }
   }
 
@@ -137,28 +160,30 @@ class Emitter {
     Value* height = ir_.getInt64(frame_.geometry.slice_height);
     Value* slice = ir_.CreateUDiv(row_, height);
     Value* lane = frame_.geometry.threaded ? ir_.CreateURem(row_, height) : ir_.getInt64(0);
-    const auto wide_entry = [&](Parameter array, Value* index) {
-      return ir_.CreateZExt(memory_.entry(array, index), ir_.getInt64Ty());
+    const auto wide_entry = [&](Parameter array, Cursor at) {
+      return ir_.CreateZExt(memory_.entry(array, at), ir_.getInt64Ty());
     };
-    const auto emit_step = [&](Value* step) {
-      slot_ = ir_.CreateAdd(
-          view.fixed_width != 0 ? ir_.CreateMul(step, height) : wide_entry(view.offsets, step),
-          lane);
-      if (view.sides != kNone) side_ = lane_bits(memory_.entry(view.sides, step), lane);
-      emit_trip(loop, totals, lane_bits(memory_.entry(view.masks, step), lane));
+    const auto emit_step = [&](Value* first, Value* slot, int step) {
+      slot_ = {ir_.CreateAdd(slot, lane), step * frame_.geometry.slice_height};
+      if (view.sides != kNone) side_ = lane_bits(memory_.entry(view.sides, {first, step}), lane);
+      emit_trip(loop, totals, lane_bits(memory_.entry(view.masks, {first, step}), lane));
     };
 
     if (view.fixed_width == 0) {
-      Value* first = wide_entry(view.starts, slice);
-      return frame_.repeat(first, wide_entry(view.starts, ir_.CreateAdd(slice, one)), one,
-                           emit_step);
+      Value* first = wide_entry(view.starts, {slice});
+      Value* end = wide_entry(view.starts, {slice, 1});
+      return frame_.repeat(first, end, one, [&](Value* step) {
+        emit_step(step, wide_entry(view.offsets, {step}), 0);
+      });
     }
     Value* width = ir_.getInt64(view.fixed_width);
     Value* first = ir_.CreateMul(slice, width);
-    if (view.fixed_width * (loop.body.size() + loop.folds.size()) > kUnrollBudget) {
-      return frame_.repeat(first, ir_.CreateAdd(first, width), one, emit_step);
+    if (!is_unrolled(loop)) {
+      return frame_.repeat(first, ir_.CreateAdd(first, width), one,
+                           [&](Value* step) { emit_step(step, ir_.CreateMul(step, height), 0); });
     }
-    for (int i = 0; i < view.fixed_width; ++i) emit_step(ir_.CreateAdd(first, ir_.getInt64(i)));
+    Value* slot = ir_.CreateMul(ir_.CreateSub(row_, lane), width);
+    for (int step = 0; step < view.fixed_width; ++step) emit_step(first, slot, step);
   }
 
   const Kernel& kernel_;
@@ -169,7 +194,7 @@ class Emitter {
   Value* row_ = nullptr;
   // Of the loop being emitted.
   Value* trip_ = nullptr;
-  Value* slot_ = nullptr;
+  Cursor slot_;
   Value* side_ = nullptr;
 };
 

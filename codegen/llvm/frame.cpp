@@ -96,11 +96,27 @@ Value* Frame::any(Value* condition) {
 }
 
 llvm::AllocaInst* Frame::variable(Value* initial) {
-  llvm::BasicBlock& entry = function_->getEntryBlock();
-  llvm::AllocaInst* storage =
-      llvm::IRBuilder<>{&entry, entry.begin()}.CreateAlloca(initial->getType());
+  llvm::AllocaInst* storage = array(initial->getType(), 1);
   ir.CreateStore(initial, storage);
   return storage;
+}
+
+llvm::AllocaInst* Frame::array(llvm::Type* type, unsigned length) {
+  llvm::BasicBlock& entry = function_->getEntryBlock();
+  return llvm::IRBuilder<>{&entry, entry.begin()}.CreateAlloca(type, ir.getInt32(length));
+}
+
+void Frame::for_each_row(int phases, const std::function<void(int, Value*)>& body) {
+  if (phases == 1) return for_each_row([&](Value* row) { body(0, row); });
+  Value* rows = ir.CreateSub(end_, first_row_);
+  Value* last = ir.CreateAdd(end_, ir.getInt64((phases - 1) * lanes));
+  repeat(first_row_, last, row_step_, [&](Value* leading) {
+    // In this order, a whole trip lies between two phases of the same rows.
+    for (int phase = 0; phase < phases; ++phase) {
+      Value* row = ir.CreateSub(leading, ir.getInt64(phase * lanes));
+      when(ir.CreateICmpULT(ir.CreateSub(row, first_row_), rows), [&] { body(phase, row); });
+    }
+  });
 }
 
 void Frame::repeat(Value* begin, Value* end, Value* step, const Body& body) {

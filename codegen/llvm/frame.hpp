@@ -47,6 +47,7 @@ class Frame {
 
   /// A mutable variable, which the optimiser turns into registers.
   llvm::AllocaInst* variable(Value* initial);
+  llvm::AllocaInst* array(llvm::Type* type, unsigned length);
   Value* get(llvm::AllocaInst* variable) {
     return ir.CreateLoad(variable->getAllocatedType(), variable);
   }
@@ -55,6 +56,8 @@ class Frame {
   void repeat(Value* begin, Value* end, Value* step, const Body& body);
   /// `body` gets the row of lane 0.
   void for_each_row(const Body& body) { repeat(first_row_, end_, row_step_, body); }
+  /// In each trip, every phase works on the rows that the one before it had in the trip before.
+  void for_each_row(int phases, const std::function<void(int phase, Value* row)>& body);
   void when(Value* condition, const std::function<void()>& body, bool is_rare = false);
   void finish() { ir.CreateRetVoid(); }
 

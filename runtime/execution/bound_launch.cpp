@@ -41,7 +41,8 @@ std::int64_t interior_rows(Layout& layout, const codegen::Launch& launch) {
 }  // namespace
 
 BoundLaunch::BoundLaunch(Machine& machine, const codegen::Launch& launch, const Totals::Area& area,
-                         const BufferOf& buffer_of, Profile::Entry* entry)
+                         const RecycledTables& recycled, const BufferOf& buffer_of,
+                         Profile::Entry* entry)
     : machine_{&machine},
       kernel_{machine.kernels[&launch.kernel]},
       extent_{0, machine.layout->rows(launch.domain.rows),
@@ -55,8 +56,11 @@ BoundLaunch::BoundLaunch(Machine& machine, const codegen::Launch& launch, const 
     if (argument.kind == value || argument.kind == copy) {
       buffer_words_.emplace_back(words_[0].size(), buffer_of(argument));
     }
+    const auto own = recycled.find(argument);
     for (int thread = 0; thread < machine.team.size; ++thread) {
-      words_[thread].push_back(fixed_word(*machine.layout, argument, area, thread));
+      words_[thread].push_back(own != recycled.end()
+                                   ? word(own->second.get())
+                                   : fixed_word(*machine.layout, argument, area, thread));
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/execution/recycled_tables.hpp"
 #include "runtime/execution/totals.hpp"
 
 namespace easier::detail {
@@ -16,7 +17,7 @@ class BoundLaunch {
   using BufferOf = std::function<std::size_t(const codegen::Argument&)>;
 
   BoundLaunch(Machine& machine, const codegen::Launch& launch, const Totals::Area& area,
-              const BufferOf& buffer_of, Profile::Entry* entry);
+              const RecycledTables& recycled, const BufferOf& buffer_of, Profile::Entry* entry);
 
   std::int64_t rows() const { return extent_.end; }
   /// Rows before this one need no ghosts. It is the start of a slice, or the end of the rows.

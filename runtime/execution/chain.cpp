@@ -7,9 +7,10 @@
 #include <cstdlib>
 #include <iterator>
 #include <map>
-#include <set>
 #include <stdexcept>
 #include <string_view>
+
+#include "partition/recycling.hpp"
 
 namespace easier::detail {
 namespace {
@@ -19,30 +20,25 @@ constexpr int kDefaultTileRows = 512;
 /// Kernels of fewer tiles find their data in the cache by themselves.
 constexpr std::int64_t kFewestTiles = 8;
 
-/// Each stage adds a front to what must stay in the cache.
-constexpr std::size_t kLongestChain = 8;
-
 /// A kernel over a long shape pays for each run once per component, so its tiles are larger.
 constexpr std::int64_t kTilesOfLongShapes = 8;
 
-bool can_be_tiled(const codegen::Stage& stage) {
-  return std::ranges::none_of(stage.launches, [](const codegen::Launch& launch) {
-    return launch.kernel.single_row || !launch.copies.empty();
-  });
-}
+/// Kernels with so few instructions for a row, between them, mostly wait for memory. If they take
+/// short turns, what one has prefetched arrives while the other works.
+constexpr std::size_t kMostOfLightKernels = 100;
+constexpr std::int64_t kTurnsOfLightKernels = 8;
 
-/// Whether any of these stages reads a global reduction that another makes.
-bool awaits_a_total(std::span<const codegen::Stage> stages) {
-  std::set<graph::NodeId> totals;
+bool is_light(std::span<const codegen::Stage> stages) {
+  std::size_t instructions = 0;
   for (const codegen::Stage& stage : stages) {
     for (const codegen::Launch& launch : stage.launches) {
-      for (const codegen::Read& read : launch.reads) {
-        if (totals.contains(read.node)) return true;
-      }
-      totals.insert(launch.globals.begin(), launch.globals.end());
+      // Each run of these has a fixed cost.
+      if (!launch.globals.empty() || launch.domain.components != 0) return false;
+      instructions +=
+          std::ranges::count(launch.kernel.instructions, true, &codegen::Instruction::varying);
     }
   }
-  return false;
+  return instructions <= kMostOfLightKernels;
 }
 
 /// Finds what each kernel must wait for, by following the uses of each buffer.
@@ -115,40 +111,73 @@ class Dependencies {
 
 std::optional<partition::Tiles> tiles_of(const Machine& machine, const codegen::Plan& plan,
                                          std::span<const codegen::Stage> stages) {
+  if (machine.tile_rows == 0 || stages.size() == 1) return std::nullopt;
   partition::TileShape shape{machine.device.target().geometry().slice_height, machine.tile_rows};
   std::int64_t rows = 0;
   for (const codegen::Stage& stage : stages) {
     for (const codegen::Launch& launch : stage.launches) {
+      if (!launch.copies.empty()) return std::nullopt;
       rows = std::max(rows, machine.layout->rows(launch.domain.rows));
       if (launch.domain.components != 0) shape.tile_rows = kTilesOfLongShapes * machine.tile_rows;
     }
   }
-  if (stages.size() == 1 || rows < kFewestTiles * shape.tile_rows) return std::nullopt;
+  if (rows < kFewestTiles * shape.tile_rows) return std::nullopt;
+  if (is_light(stages))
+    shape.tile_rows = std::max<std::int64_t>(shape.tile_rows / kTurnsOfLightKernels, 1);
   shape.threads = machine.team.threads_for(rows);
   Dependencies dependencies{*machine.layout, plan};
   for (const codegen::Stage& stage : stages) dependencies.add(stage);
   return make_tiles(dependencies.sweeps(), shape);
 }
 
+/// Of the recycled values that these stages make.
+std::map<graph::NodeId, partition::Life> find_lives(Layout& layout, const codegen::Plan& plan,
+                                                    std::span<const codegen::Stage> stages) {
+  const int height = layout.device().target().geometry().slice_height;
+  std::map<graph::NodeId, partition::Life> lives;
+  int kernel = 0;
+  for (const codegen::Stage& stage : stages) {
+    for (const codegen::Exchange& exchange : stage.exchanges) {
+      for (const graph::NodeId id : exchange.values) {
+        if (!lives.contains(id)) continue;
+        for (const auto row : layout.halo(exchange.paths).rows_sent) {
+          lives[id].sent.push_back(row / height);
+        }
+      }
+    }
+    for (const codegen::Launch& launch : stage.launches) {
+      for (const auto& [id, path] : launch.reads) {
+        if (!lives.contains(id)) continue;
+        lives[id].readers.push_back(
+            {kernel, path.stays() ? nullptr : &layout.table(path).slices.reads});
+      }
+      const auto slices = static_cast<partition::LocalIndex>(
+          (layout.rows(launch.domain.rows) + height - 1) / height);
+      for (const graph::NodeId id : launch.writes) {
+        if (plan.recycled.contains(id)) lives[id] = {slices, kernel};
+      }
+      ++kernel;
+    }
+  }
+  return lives;
+}
+
 }  // namespace
 
 std::vector<Chain> find_chains(const Machine& machine, const codegen::Plan& plan) {
-  const std::span<const codegen::Stage> stages = plan.stages;
+  const int height = machine.device.target().geometry().slice_height;
   std::vector<Chain> chains;
-  for (std::size_t first = 0, count = 0; first < stages.size(); first += count) {
-    const bool may_tile = machine.tile_rows != 0 && can_be_tiled(stages[first]);
-    count = 1;
-    while (may_tile && count < kLongestChain && first + count < stages.size() &&
-           can_be_tiled(stages[first + count]) &&
-           !awaits_a_total(stages.subspan(first, count + 1))) {
-      ++count;
-    }
-    if (auto tiles = tiles_of(machine, plan, stages.subspan(first, count))) {
-      chains.push_back({first, first + count - 1, std::move(tiles)});
+  for (const codegen::Chain& planned : plan.chains) {
+    Chain chain{planned, tiles_of(machine, plan, plan.stages_of(planned))};
+    if (!chain.tiles) {
+      for (std::size_t stage = chain.first; stage <= chain.last; ++stage)
+        chains.push_back({{stage, stage}});
       continue;
     }
-    for (std::size_t stage = first; stage < first + count; ++stage)
-      chains.push_back({stage, stage});
+    for (const auto& [id, life] : find_lives(*machine.layout, plan, plan.stages_of(planned))) {
+      chain.places[id] = recycle(life, *chain.tiles, height);
+    }
+    chains.push_back(std::move(chain));
   }
   return chains;
 }

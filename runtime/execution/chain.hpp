@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -9,13 +10,13 @@
 
 namespace easier::detail {
 
-/// Stages that run as one: a single stage, or several that are tiled. Each rank decides for itself,
-/// because the exchanges are the same either way.
-struct Chain {
-  std::size_t first = 0;
-  std::size_t last = 0;
+/// Stages that run as one: a single stage, or a chain of the plan that is tiled. Each rank decides
+/// for itself, because the exchanges are the same either way.
+struct Chain : codegen::Chain {
   /// Its kernels are the launches of the stages, counted through. Absent for a single stage.
   std::optional<partition::Tiles> tiles;
+  /// What partition::recycle gives for each recycled value.
+  std::map<graph::NodeId, std::vector<partition::LocalIndex>> places;
 };
 
 /// All stages of a plan whose tables and halos the layout has.

@@ -102,9 +102,15 @@ class Executor final : public Executable {
     layout_version_ = layout_->version();
     binding_ = ++machine_.bindings;
 
+    // All ranks make the halos together, before each looks at them to tile.
+    for (const codegen::Stage& stage : plan_->stages) {
+      for (const codegen::Exchange& exchange : stage.exchanges) layout_->halo(exchange.paths);
+    }
+    chains_ = find_chains(machine_, *plan_);
+    recycled_ = make_recycled_tables(*layout_, *plan_, chains_);
+
     entries_ = 0;
     for (const codegen::Stage& stage : plan_->stages) bind(stage);
-    chains_ = find_chains(machine_, *plan_);
     temporaries_.clear();
     temporaries_.resize(plan_->slots.size());
     for (Slot slot = plan_->first_temporary; slot < std::ssize(plan_->slots); ++slot) {
@@ -157,7 +163,8 @@ class Executor final : public Executable {
     std::vector<graph::NodeId> globals;
     for (const codegen::Launch& launch : stage.launches) {
       bound.launches.emplace_back(machine_, launch, bound.totals.area(bound.launches.size()),
-                                  buffer_of, next_entry(title(*plan_, launch), launch.nodes));
+                                  recycled_, buffer_of,
+                                  next_entry(title(*plan_, launch), launch.nodes));
       globals.insert(globals.end(), launch.globals.begin(), launch.globals.end());
     }
     bound.of_totals = next_entry("allreduce", globals);
@@ -296,6 +303,7 @@ class Executor final : public Executable {
   Word binding_ = 0;
   std::deque<BoundStage> stages_;
   std::vector<Chain> chains_;
+  RecycledTables recycled_;
   std::deque<BoundCopy> copies_;
   /// Per slot.
   std::vector<bool> is_read_;

@@ -24,13 +24,6 @@ std::int64_t Layout::stride(graph::SetId set) {
   return partition::round_up(distribution_.share(set).length(), 32) | 32;
 }
 
-template <class T>
-Memory Layout::upload(const std::vector<T>& values) {
-  Memory memory = device_.allocate(std::max<std::size_t>(values.size(), 1) * sizeof(T));
-  if (!values.empty()) device_.upload(memory.get(), values.data(), values.size() * sizeof(T));
-  return memory;
-}
-
 const partition::Route& Layout::route(graph::SetId set) {
   if (!routes_.contains(set)) {
     routes_.emplace(set, topology().route(set, distribution_.share(set).placement.owned));
@@ -59,7 +52,8 @@ const Layout::Table& Layout::table(const graph::Path& path) {
   if (!tables_.contains(path)) {
     const partition::View* host = path.view.empty() ? nullptr : &view(path.view).host;
     partition::Table table = make_table(distribution_, path, host);
-    Table made{upload(table.indices), table.length, table.interior, std::move(table.ghosts)};
+    Table made{upload(table.indices), table.indices.size(), table.length, table.interior,
+               std::move(table.ghosts)};
     const codegen::Geometry geometry = device_.target().geometry();
     if (!geometry.threaded) {
       made.slices = link_slices(table, host, rows(path.rows), rows(path.end(topology().schema)),

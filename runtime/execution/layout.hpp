@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -25,6 +26,8 @@ class Layout {
   };
   struct Table {
     Memory indices;
+    /// Indices in all, and per column.
+    std::size_t size = 0;
     std::int64_t length = 0;
     std::int64_t interior = 0;
     std::vector<partition::LocalIndex> ghosts;
@@ -61,9 +64,14 @@ class Layout {
   /// The ghosts that any of the paths reach. All end in one set.
   const Halo& halo(const std::vector<graph::Path>& paths);
 
- private:
   template <class T>
-  Memory upload(const std::vector<T>& values);
+  Memory upload(const std::vector<T>& values) {
+    Memory memory = device_.allocate(std::max<std::size_t>(values.size(), 1) * sizeof(T));
+    if (!values.empty()) device_.upload(memory.get(), values.data(), values.size() * sizeof(T));
+    return memory;
+  }
+
+ private:
   void report(graph::SetId set, const Halo& halo) const;
 
   backends::Device& device_;

@@ -4,6 +4,7 @@
 #include <sleef.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -13,10 +14,25 @@
 
 namespace easier::detail {
 
+/// codegen/llvm/cube_root.cpp explains the steps.
+inline double cube_root(double argument) {
+  if (argument == 0 || !std::isfinite(argument)) return argument;
+  const bool is_large = std::fabs(argument) > 1;
+  const double x = std::fabs(argument) * (is_large ? 0x1p-300 : 0x1p300);
+  const std::uint64_t third = (std::bit_cast<std::uint64_t>(x) >> 32) * 0x55555555;
+  auto r = std::bit_cast<double>(0x553ee96000000000 - third);
+  double t = 1 - (x * r) * (r * r);
+  r += r * (((14. / 81 * t + 2. / 9) * t + 1. / 3) * t);
+  auto root = std::bit_cast<double>(std::bit_cast<std::uint64_t>(x * r * r) >> 36 << 36);
+  t = (x - root * root * root) / x;
+  root += root * ((((35. / 243 * t + 14. / 81) * t + 2. / 9) * t + 1. / 3) * t);
+  return std::copysign(root * (is_large ? 0x1p100 : 0x1p-100), argument);
+}
+
 inline double library_function(graph::Function function, double a, double b) {
   using enum graph::Function;
   switch (function) {
-    case cbrt: return Sleef_cinz_cbrtd1_u10purec(a);
+    case cbrt: return cube_root(a);
     case pow: return Sleef_cinz_powd1_u10purec(a, b);
     case exp: return Sleef_cinz_expd1_u10purec(a);
     case log: return Sleef_cinz_logd1_u10purec(a);

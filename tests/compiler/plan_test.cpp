@@ -14,14 +14,14 @@ using namespace easier::graph;
 using Catch::Matchers::Contains;
 
 /// The plan in which the one output replaces input 0.
-Plan plan_of(Sketch s, NodeId output, bool gathers_by_lane = false) {
+Plan plan_of(Sketch s, NodeId output, bool is_for_cpu = false) {
   s.graph.outputs = {output};
   const bool is_same_type = s.graph[output].type == s.inputs[0];
   return make_plan(s.graph, {s.inputs,
                              {is_same_type ? std::optional{0} : std::nullopt},
                              true,
                              [](const ViewKey&) { return 3; },
-                             gathers_by_lane});
+                             is_for_cpu});
 }
 
 std::vector<const Launch*> launches(const Plan& plan) {

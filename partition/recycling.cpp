@@ -1,0 +1,103 @@
+#include "partition/recycling.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace easier::partition {
+namespace {
+
+/// Each thread has a ring of its own, made of the places of the first slices that it writes.
+class Recycler {
+ public:
+  Recycler(const Life& life, int slice_height)
+      : life_{life},
+        height_{slice_height},
+        reads_(life.slices),
+        unread_(life.slices),
+        is_sent_(life.slices),
+        places_(life.slices) {
+    for (const Life::Reader& reader : life.readers) {
+      if (reader.reads == nullptr) {
+        for (LocalIndex& count : reads_) ++count;
+      } else {
+        for (const LocalIndex slice : reader.reads->items) ++reads_[slice];
+      }
+    }
+    for (const LocalIndex slice : life.sent) is_sent_[slice] = true;
+    std::iota(places_.begin(), places_.end(), 0);
+  }
+
+  void add_thread(const std::vector<Run>& runs) {
+    std::vector<LocalIndex> ring;
+    std::size_t alive = 0;
+    std::size_t most_alive = 0;
+    play(
+        runs,
+        [&](LocalIndex slice) {
+          ring.push_back(slice);
+          most_alive = std::max(most_alive, ++alive);
+        },
+        [&](LocalIndex) { --alive; });
+    // With room to spare, slices that follow each other mostly get places that do.
+    ring.resize(std::min(ring.size(), most_alive + most_alive / 4));
+
+    std::size_t next = 0;
+    play(
+        runs,
+        [&](LocalIndex slice) {
+          while (is_taken_[ring[next]]) next = (next + 1) % ring.size();
+          places_[slice] = ring[next];
+          is_taken_[ring[next]] = true;
+        },
+        [&](LocalIndex slice) { is_taken_[places_[slice]] = false; });
+  }
+
+  std::vector<LocalIndex> places() && { return std::move(places_); }
+
+ private:
+  /// A slice that is still wanted when the threads have met is never used up.
+  template <class Make, class UseUp>
+  void play(const std::vector<Run>& runs, Make make, UseUp use_up) {
+    const auto read = [&](LocalIndex slice) {
+      if (--unread_[slice] == 0 && !is_sent_[slice]) use_up(slice);
+    };
+    for (const Run& run : runs) {
+      const LocalIndex first = run.begin / height_;
+      const LocalIndex end = (run.end + height_ - 1) / height_;
+      if (run.kernel == life_.writer) {
+        for (LocalIndex slice = first; slice < end; ++slice) {
+          unread_[slice] = reads_[slice] + 1;
+          if (!is_sent_[slice]) make(slice);
+        }
+        for (LocalIndex slice = first; slice < end; ++slice) read(slice);
+      }
+      for (const Life::Reader& reader : life_.readers) {
+        for (LocalIndex slice = first; reader.kernel == run.kernel && slice < end; ++slice) {
+          if (reader.reads == nullptr) {
+            read(slice);
+          } else {
+            std::ranges::for_each((*reader.reads)[slice], read);
+          }
+        }
+      }
+    }
+  }
+
+  const Life& life_;
+  int height_;
+  // Per slice.
+  std::vector<LocalIndex> reads_, unread_;
+  std::vector<bool> is_sent_;
+  std::vector<bool> is_taken_ = std::vector<bool>(life_.slices);
+  std::vector<LocalIndex> places_;
+};
+
+}  // namespace
+
+std::vector<LocalIndex> recycle(const Life& life, const Tiles& tiles, int slice_height) {
+  Recycler recycler{life, slice_height};
+  for (const std::vector<Run>& runs : tiles.inside) recycler.add_thread(runs);
+  return std::move(recycler).places();
+}
+
+}  // namespace easier::partition
