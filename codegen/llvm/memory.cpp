@@ -59,7 +59,7 @@ Memory::Memory(Frame& frame, const Kernel& kernel, const std::vector<Value*>& va
 Value* Memory::load(Ref ref, Cursor cursor) {
   const Instruction& load = kernel_[ref];
   const Instruction& offset = kernel_[load.operands[0]];
-  cursor.start = place(load.places, cursor.start);
+  cursor.start = place(load.places, cursor.start, load.loop);
   // Reading each index as a scalar is cheaper than taking a vector of them apart.
   if (const auto entry = indices_.find(ref); entry != indices_.end()) {
     entry->second.resize(frame_.lanes);
@@ -80,7 +80,7 @@ Value* Memory::load(Ref ref, Cursor cursor) {
 }
 
 void Memory::store(const Store& store, Value* row) {
-  row = place(store.places, row);
+  row = place(store.places, row, kNone);
   if (store.values.size() > 1) return store_by_pieces(store, row);
   const DType dtype = kernel_[store.values[0]].dtype;
   llvm::Type* scalar = type_of(dtype);
@@ -99,10 +99,10 @@ Value* Memory::entry(Parameter array, Cursor cursor) {
   return read(int32, at, true);
 }
 
-/// Where the buffer has the slice that starts at `row`.
-Value* Memory::place(Parameter places, Value* row) {
+/// Where the buffer has the slice that starts at `row`. What a loop has looked up is lost after it.
+Value* Memory::place(Parameter places, Value* row, int loop) {
   if (places == kNone) return row;
-  Value*& known = places_[{places, row}];
+  Value*& known = places_[{places, row, loop}];
   if (known == nullptr) {
     Value* slice = ir_.CreateUDiv(row, ir_.getInt64(frame_.lanes));
     known = ir_.CreateZExt(entry(places, {slice}), ir_.getInt64Ty());

@@ -34,7 +34,7 @@ class Memory {
   Value* address(std::int64_t buffer, DType dtype, Value* offset);
   Value* read(llvm::Type* type, Value* address, bool is_shared);
   void prefetch(std::int64_t buffer, llvm::Type* scalar, Value* address, std::int64_t ahead);
-  Value* place(Parameter places, Value* row);
+  Value* place(Parameter places, Value* row, int loop);
 
   Value* load_in_step(const Instruction& load, Cursor cursor);
   Value* load_by_lane(const Instruction& load, Cursor cursor);
@@ -50,8 +50,8 @@ class Memory {
   std::map<Ref, Values> indices_;
   /// The components of a pack, by buffer, indices or row, and first component.
   std::map<std::tuple<std::int64_t, Value*, int>, Values> pieces_;
-  /// By table and row.
-  std::map<std::pair<Parameter, Value*>, Value*> places_;
+  /// By table, row and loop.
+  std::map<std::tuple<Parameter, Value*, int>, Value*> places_;
 };
 
 }  // namespace easier::codegen

@@ -3,8 +3,10 @@
 #include <functional>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "partition/halo.hpp"
+#include "partition/recycling.hpp"
 #include "partition/table.hpp"
 
 namespace {
@@ -110,6 +112,53 @@ TEST_CASE("a shuffled lattice gets compact parts, near neighbours and its rim la
   const Halo halo = make_halo(ranks, share, table.ghosts);
   CHECK(halo.receive.size() == table.ghosts.size());
   CHECK(ranks.sum(std::ssize(halo.send)) == ranks.sum(std::ssize(halo.receive)));
+}
+
+TEST_CASE("faces follow the earlier of their cells, whichever way they point") {
+  constexpr std::int64_t cells = 500;
+  const auto end = [](GlobalIndex face, int side) { return face + (face % 2 == side ? 7 : 0); };
+  Mesh mesh{cells, cells - 7};
+  for (const int side : {0, 1}) mesh.add_map([&](GlobalIndex face) { return end(face, side); });
+  const std::vector<Address>& places = mesh.distribution.share(kCells).placement.directory;
+  CHECK(std::ranges::is_sorted(mesh.distribution.share(kFaces).placement.owned, {}, [&](auto face) {
+    return std::min(places[end(face, 0)].index, places[end(face, 1)].index);
+  }));
+}
+
+TEST_CASE("a recycled value needs few places, and none is taken before its last reader") {
+  constexpr LocalIndex slices = 1000, reach = 10, sent = 500;
+  Lists<LocalIndex> near;  // Symmetric, so it serves in both directions.
+  for (LocalIndex slice = 0; slice < slices; ++slice) {
+    for (const LocalIndex other : {slice - reach, slice, slice + reach}) {
+      if (other >= 0 && other < slices) near.items.push_back(other);
+    }
+    near.starts.push_back(static_cast<LocalIndex>(near.items.size()));
+  }
+  const int threads = GENERATE(1, 3);
+  const std::vector<Sweep> kernels{{slices, {700}, {{1, &near}}}, {slices}};
+  const Tiles tiles = make_tiles(kernels, {1, 4, threads});
+  const std::vector<LocalIndex> places = recycle({slices, 0, {{1, &near}}, {sent}}, tiles, 1);
+  CHECK(places[sent] == sent);
+  CHECK(std::ssize(std::set(places.begin(), places.end())) < 7 * reach * threads + 5 * reach);
+
+  std::vector<LocalIndex> held(slices, -1);
+  int right = 0;
+  std::vector<Shift> shifts = tiles.rest;
+  shifts.insert(shifts.begin(), tiles.inside);
+  for (const Shift& shift : shifts) {
+    for (const std::vector<Run>& runs : shift) {
+      for (const Run& run : runs) {
+        for (LocalIndex slice = run.begin; slice < run.end; ++slice) {
+          if (run.kernel == 0) {
+            held[places[slice]] = slice;
+            continue;
+          }
+          for (const LocalIndex read : near[slice]) right += held[places[read]] == read;
+        }
+      }
+    }
+  }
+  CHECK(right == std::ssize(near.items));
 }
 
 TEST_CASE("indices past 2^31 find their slabs, with messages only where they go", "[partition]") {

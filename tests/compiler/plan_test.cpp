@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "backends/cpu/cpu_target.hpp"
+#include "codegen/phases.hpp"
 #include "codegen/plan.hpp"
 #include "codegen/routine.hpp"
 #include "tests/compiler/graphs.hpp"
@@ -99,6 +100,52 @@ TEST_CASE("temporaries that are gathered together share a buffer where gathers g
   CHECK(plain.packed.empty());
   CHECK(packed.packed.size() == 2);
   CHECK(packed.slots.size() == plain.slots.size() - 1);
+}
+
+TEST_CASE("a stored flux is recycled, and only the first kernel to touch an array prefetches it") {
+  Diffusion s;
+  const NodeId f = s.apply(Function::exp, {s.apply(Function::sin, {s.flux(s.u)})});
+  const NodeId net = s.apply(Function::sub, {s.reduce(kLeft, f), s.reduce(kRight, f)});
+  const Plan plan = plan_of(s, s.apply(Function::add, {s.u, net}), true);
+  const Launch &on_faces = *launches(plan)[0], &on_cells = *launches(plan)[1];
+  CHECK(plan.recycled.size() == 1);
+  CHECK(plan.recycled.contains(on_faces.writes[0]));
+  const auto is_cold = [](const Launch& launch, NodeId id) {
+    const auto argument = std::ranges::find(launch.arguments, Argument{Argument::Kind::value, id});
+    REQUIRE(argument != launch.arguments.end());
+    return launch.kernel.cold.contains(argument - launch.arguments.begin());
+  };
+  CHECK(is_cold(on_faces, s.u));
+  CHECK_FALSE(is_cold(on_cells, s.u));
+  CHECK_FALSE(is_cold(on_faces, on_faces.writes[0]));
+}
+
+TEST_CASE("the extremum over both sides of a face is one fold, but the sum is two") {
+  Diffusion s;
+  const Function function = GENERATE(Function::max, Function::add);
+  const NodeId f = s.flux(s.u);
+  const auto into = [&](MapId map) {
+    return s.graph.add({Op::reduce, {kCells}, {f}, map, function});
+  };
+  const NodeId left = into(kLeft);
+  const Plan plan = plan_of(s, s.apply(function, {left, into(kRight)}));
+  CHECK(launches(plan)[0]->kernel.loops.at(0).folds.size() == (function == Function::max ? 1 : 2));
+}
+
+TEST_CASE("a chain of roots is cut into phases at narrow places, and a short one is not") {
+  Diffusion s;
+  const int roots = GENERATE(1, 8);
+  NodeId x = s.u;
+  for (int i = 0; i < roots; ++i) {
+    x = s.apply(Function::sqrt, {s.apply(Function::add, {s.apply(Function::mul, {x, x}), s.u})});
+  }
+  const Plan plan = plan_of(s, x);
+  const std::vector<Phase> phases = cut_into_phases(launches(plan)[0]->kernel);
+  CHECK(phases.size() == (roots == 1 ? 1 : 4));
+  for (std::size_t i = 1; i < phases.size(); ++i) {
+    CHECK(phases[i].taken.size() == 1);
+    CHECK(phases[i].taken == phases[i - 1].left);
+  }
 }
 
 TEST_CASE("a reducer that reads its own cell's result stays in that kernel") {

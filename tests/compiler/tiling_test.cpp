@@ -62,4 +62,45 @@ TEST_CASE("tiled kernels on several threads give the interpreter's bits", "[part
   CHECK(is_same);
 }
 
+/// Temporaries of each kind that is recycled: packed and plain, gathered, read in place, by column
+/// and from within a loop. Their roots and quotients make kernels of several phases.
+std::vector<double> run_with_temporaries(const std::string& backend, unsigned seed) {
+  es::Runtime runtime{MPI_COMM_WORLD,
+                      {.backend = backend, .threads = std::to_string(1 + seed % 3)}};
+  std::mt19937 random{seed};
+  const std::int64_t size = 1500 + random() % 1000;
+  const es::Set nodes{runtime, "nodes", size}, cells{runtime, "cells", 2 * size};
+  std::vector<std::int64_t> targets(3 * cells.size());
+  for (std::int64_t i = 0; i < std::ssize(targets); ++i) {
+    targets[i] = std::min<std::int64_t>(i / 6 + random() % 20, size - 1);
+  }
+  const es::Selector corners{cells, nodes, es::array(targets, {3})};
+  const es::Reducer assemble{corners, es::Reduce::mean};
+
+  es::Tensor u{nodes, es::linspace(1, 2)};
+  const es::Tensor weights{runtime, es::array(std::vector(20, 0.5))};
+  const es::Program step = es::compile([&] {
+    const es::Tensor slow = es::exp(1 / es::sqrt(1 + 1 / es::sqrt(1 + u / es::cbrt(1 + u))));
+    std::vector<es::Tensor> powers{slow};
+    while (powers.size() < 1 + seed % 7) powers.push_back(powers.back() * u / 2);
+    const es::Tensor own = es::stack(powers), around = corners(own);
+    const es::Tensor back = assemble(es::sqrt(1 + 1 / es::sqrt(2 + around / (1 + around))));
+    const es::Tensor kept = es::exp(es::sin(es::stack({u, slow})));
+    const es::Tensor spread = es::reshape(es::reshape(kept, {2, 1}) * weights * back[0], {40});
+    u = (es::sum_along(back) + es::sum_along(spread) + kept[1]) / 50;
+  });
+  step();
+  step();
+  return u.collect();
+}
+
+TEST_CASE("recycled temporaries give the interpreter's bits", "[partition]") {
+  const unsigned seed = GENERATE(range(0U, 7U));
+  CAPTURE(seed);
+  setenv("EASIER_TILE_ROWS", seed % 2 == 0 ? "1" : "24", 1);
+  const bool is_same = run_with_temporaries("cpu", seed) == run_with_temporaries("none", seed);
+  unsetenv("EASIER_TILE_ROWS");
+  CHECK(is_same);
+}
+
 }  // namespace

@@ -191,6 +191,26 @@ TEMPLATE_TEST_CASE("library functions are within their bound of the exact value"
   }
 }
 
+TEST_CASE("cube roots are all but correctly rounded at every size, and exact for cubes") {
+  ON_EACH_BACKEND();
+  std::mt19937_64 random{1};
+  std::vector<double> x{std::numeric_limits<double>::max()}, roots;
+  for (int exponent = -1074; exponent < 1024; ++exponent) {
+    for (const double sign : {1, -1, 1, -1}) {
+      x.push_back(sign * std::ldexp(std::uniform_real_distribution{1.0, 2.0}(random), exponent));
+    }
+  }
+  const std::vector<double> got = es::cbrt(column(runtime, x)).collect();
+  double worst = 0;
+  for (std::size_t i = 0; i < x.size(); ++i)
+    worst = std::max(worst, ulps(got[i], std::cbrt(static_cast<long double>(x[i]))));
+  CHECK(worst < 0.502);  // The long double's own error is a thousandth.
+
+  for (int root = 1; root < 200000; root += 97) roots.push_back(root);
+  const es::Tensor root = column(runtime, roots);
+  CHECK(es::cbrt(root * root * root).collect() == roots);
+}
+
 TEST_CASE("cancellation loses nothing, in any order") {
   ON_EACH_BACKEND();
   std::vector<double> terms{-1e16, 1, 1, 1e16};
