@@ -1,6 +1,7 @@
 #include "partition/ordering.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace easier::partition {
 namespace {
@@ -8,19 +9,22 @@ namespace {
 /// Enough for the stages of a Runge-Kutta step.
 constexpr LocalIndex kLayers = 5;
 
-/// Appends the piece around `start` to `order`, breadth first, and gives it the mark.
-void sweep(const Lists<LocalIndex>& neighbours, LocalIndex start, char mark,
-           std::vector<char>& marks, std::vector<LocalIndex>& order) {
-  std::size_t next = order.size();
+/// Appends the piece around `start` to `order`, breadth first, and gives it the mark. Returns where
+/// its last front begins.
+std::size_t sweep(const Lists<LocalIndex>& neighbours, LocalIndex start, char mark,
+                  std::vector<char>& marks, std::vector<LocalIndex>& order) {
+  std::size_t front = order.size();
   order.push_back(start);
   marks[start] = mark;
-  for (; next < order.size(); ++next) {
+  for (std::size_t next = front, end = front; next < order.size(); ++next) {
+    if (next == end) front = std::exchange(end, order.size());
     for (const LocalIndex neighbour : neighbours[order[next]]) {
       if (neighbour == kRemote || marks[neighbour] == mark) continue;
       marks[neighbour] = mark;
       order.push_back(neighbour);
     }
   }
+  return front;
 }
 
 /// Links from the rim, which has 0, up to kLayers for all that lies deeper.
@@ -50,10 +54,13 @@ std::vector<LocalIndex> order_for_locality(const Lists<LocalIndex>& neighbours) 
   order.reserve(neighbours.rows());
   for (LocalIndex seed = 0; seed < neighbours.rows(); ++seed) {
     if (marks[seed] != 0) continue;
-    // The first sweep only finds an element far from the seed, where fronts start narrow.
+    // The first sweep only finds a corner, where fronts start narrow: far from the seed, and with
+    // few neighbours.
     const std::size_t piece = order.size();
-    sweep(neighbours, seed, 1, marks, order);
-    const LocalIndex corner = order.back();
+    const std::size_t front = sweep(neighbours, seed, 1, marks, order);
+    const LocalIndex corner =
+        std::ranges::min(std::span{order}.subspan(front), {},
+                         [&](LocalIndex element) { return neighbours[element].size(); });
     order.resize(piece);
     sweep(neighbours, corner, 2, marks, order);
   }

@@ -12,7 +12,7 @@ namespace {
 
 /// A view gets a fixed width, which spares two loads a step and lets the loop unroll, if no row is
 /// longer than this and at most a fifth of the slots would be padding.
-constexpr std::int64_t kWidestFixed = 16;
+constexpr std::int64_t kWidestFixed = 32;
 
 /// From this step of a slice on, lanes that are far apart get steps of their own.
 constexpr std::int64_t kLongRow = 16;
@@ -66,7 +66,7 @@ class Packer {
       }
       if (view_.fixed_width != 0 ? depth == view_.fixed_width : mask == 0) break;
       const int span = std::bit_width(mask) - std::countr_zero(mask);
-      if (depth < kLongRow || span <= 4 * std::popcount(mask)) {
+      if (depth < kLongRow || view_.fixed_width != 0 || span <= 4 * std::popcount(mask)) {
         add_step(first_row, depth, mask);
         continue;
       }

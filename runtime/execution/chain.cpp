@@ -26,7 +26,7 @@ constexpr std::int64_t kTilesOfLongShapes = 8;
 /// Kernels with so few instructions for a row, between them, mostly wait for memory. If they take
 /// short turns, what one has prefetched arrives while the other works.
 constexpr std::size_t kMostOfLightKernels = 100;
-constexpr std::int64_t kTurnsOfLightKernels = 8;
+constexpr std::int64_t kTurnsOfLightKernels = 16;
 
 bool is_light(std::span<const codegen::Stage> stages) {
   std::size_t instructions = 0;
