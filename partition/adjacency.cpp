@@ -91,7 +91,7 @@ Lists<GlobalIndex> find_neighbours(const Topology& topology, SetId set) {
     }
   }
   const Route route = topology.route(set, std::exchange(from, {}));
-  to = route.shuffle().forward(to);
+  to = route.shuffle().forward(std::move(to));
   Lists<GlobalIndex> neighbours = group(to, route.rows(), topology.slabs(set).count());
   drop_repeats(neighbours);
   return neighbours;

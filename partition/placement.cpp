@@ -44,7 +44,7 @@ Placement follow(const Topology& topology, SetId set, const std::vector<Address>
   std::ranges::transform(leaders, owners.begin(), &Address::rank);
   std::ranges::transform(leaders, positions.begin(), &Address::index);
   const Shuffle to_owners{topology.ranks, owners};
-  positions = to_owners.forward(positions);
+  positions = to_owners.forward(std::move(positions));
   const LocalIndex last = positions.empty() ? 0 : std::ranges::max(positions);
   const auto order = group(counting<LocalIndex>(positions.size()), positions, last + 1).items;
   return settle(topology, set, to_owners, order, "its neighbours");
@@ -70,8 +70,8 @@ Lists<LocalIndex> local_graph(const Topology& topology, SetId set, const Shuffle
     }
   }
   const Shuffle edges{topology.ranks, destinations};
-  from = edges.forward(from);
-  to = edges.forward(to);
+  from = edges.forward(std::move(from));
+  to = edges.forward(std::move(to));
   return group(to, from, static_cast<std::int64_t>(to_owners.received()));
 }
 
@@ -145,7 +145,7 @@ Placement place_with_sources(const Topology& topology, MapId map, const Placemen
   const Route route = topology.route(info.target, topology.maps[map].targets);
   std::vector<Address> offers(topology.maps[map].targets.size());
   for (std::size_t i = 0; i < offers.size(); ++i) offers[i] = sources.directory[i / columns];
-  offers = route.shuffle().forward(offers);
+  offers = route.shuffle().forward(std::move(offers));
 
   // An element that nothing points to stays in its slab.
   std::vector<Address> leaders(topology.slabs(info.target).count(), {topology.ranks.rank(), 0});

@@ -140,6 +140,8 @@ Shuffle::Shuffle(const Communicator& ranks, const std::vector<int>& destinations
     arrivals += batch.count;
   }
   require_fit(ranks, arrivals);
+  const auto is_own = [&](const Batch& batch) { return batch.rank == ranks.rank(); };
+  is_idle_ = std::ranges::all_of(outgoing_, is_own) && std::ranges::all_of(incoming_, is_own);
 }
 
 void Shuffle::forward(const void* items, std::size_t item_bytes, void* arrivals) const {
@@ -156,20 +158,27 @@ void Shuffle::backward(const void* answers, std::size_t item_bytes, void* items)
 
 Route::Route(const Communicator& ranks, std::int64_t set_size,
              const std::vector<GlobalIndex>& indices)
-    : shuffle_{ranks, slab_owners({ranks, set_size}, indices)},
-      rows_{large_vector<LocalIndex>(shuffle_.received())} {
-  const GlobalIndex first = Slabs{ranks, set_size}.begin();
-  std::ranges::transform(shuffle_.forward(indices), rows_.begin(),
-                         [&](GlobalIndex index) { return static_cast<LocalIndex>(index - first); });
+    : Route{ranks, {ranks, set_size}, indices, slab_owners({ranks, set_size}, indices)} {}
+
+Route::Route(const Communicator& ranks, const Slabs& slabs, const std::vector<GlobalIndex>& indices,
+             std::vector<int> owners)
+    : shuffle_{ranks, owners}, rows_{std::move(owners)} {
+  // Each owner makes way for the row in its slab.
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    rows_[i] = static_cast<LocalIndex>(indices[i] - slabs.begin(rows_[i]));
+  }
+  rows_ = shuffle_.forward(std::move(rows_));
 }
 
 void Route::fetch(const void* slab, std::size_t row_bytes, void* items) const {
+  if (shuffle_.is_idle()) return copy_rows<Indexed::source>(slab, items, rows_, row_bytes);
   const auto answers = scratch(rows_.size() * row_bytes);
   copy_rows<Indexed::source>(slab, answers.get(), rows_, row_bytes);
   shuffle_.backward(answers.get(), row_bytes, items);
 }
 
 void Route::store(const void* items, std::size_t row_bytes, void* slab) const {
+  if (shuffle_.is_idle()) return copy_rows<Indexed::destination>(items, slab, rows_, row_bytes);
   const auto arrivals = scratch(rows_.size() * row_bytes);
   shuffle_.forward(items, row_bytes, arrivals.get());
   copy_rows<Indexed::destination>(arrivals.get(), slab, rows_, row_bytes);

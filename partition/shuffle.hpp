@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "partition/huge_pages.hpp"
@@ -31,6 +32,9 @@ class Shuffle {
   const std::vector<Batch>& outgoing() const { return outgoing_; }
   const std::vector<Batch>& incoming() const { return incoming_; }
 
+  /// Whether this rank keeps all its items and gets no others, so that they need no copy.
+  bool is_idle() const { return is_idle_; }
+
   void forward(const void* items, std::size_t item_bytes, void* arrivals) const;
   /// Returns one answer for each arrival to the place of its item.
   void backward(const void* answers, std::size_t item_bytes, void* items) const;
@@ -40,6 +44,10 @@ class Shuffle {
     std::vector<T> arrivals = large_vector<T>(received());
     forward(items.data(), sizeof(T), arrivals.data());
     return arrivals;
+  }
+  template <class T>
+  std::vector<T> forward(std::vector<T>&& items) const {
+    return is_idle_ ? std::move(items) : forward(items);
   }
   template <class T>
   std::vector<T> backward(const std::vector<T>& answers) const {
@@ -59,6 +67,7 @@ class Shuffle {
   /// If not, the items in that order.
   std::vector<LocalIndex> order_;
   std::vector<Batch> outgoing_, incoming_;
+  bool is_idle_ = false;
 };
 
 /// Connects a list of indices, in any order and with repeats, to the slabs that hold them.
@@ -83,6 +92,9 @@ class Route {
   }
 
  private:
+  Route(const Communicator& ranks, const Slabs& slabs, const std::vector<GlobalIndex>& indices,
+        std::vector<int> owners);
+
   Shuffle shuffle_;
   std::vector<LocalIndex> rows_;
 };

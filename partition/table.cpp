@@ -76,14 +76,17 @@ Table make_table(Distribution& distribution, const graph::Path& path, const View
   return table;
 }
 
-std::vector<std::uint32_t> entries_of(const Table& table, const View& view, std::int64_t columns) {
-  std::vector<std::uint32_t> entries(table.indices.size());
+std::vector<std::uint32_t> entries_of(Distribution& distribution, const Table& table,
+                                      const View& view, MapId map) {
+  const graph::MapInfo& info = distribution.topology().schema.maps[map];
+  const std::int64_t columns = info.columns();
+  if (distribution.topology().ranks.any(distribution.share(info.source).length() * columns >
+                                        UINT32_MAX)) {
+    throw std::length_error("a reducer has too many sources for one rank; use more ranks");
+  }
+  std::vector<std::uint32_t> entries = large_vector<std::uint32_t>(table.indices.size());
   for (std::size_t slot = 0; slot < entries.size(); ++slot) {
-    const std::int64_t entry = table.indices[slot] * columns + view.columns[slot];
-    if (entry > UINT32_MAX) {
-      throw std::length_error("a reducer has too many sources for one rank; use more ranks");
-    }
-    entries[slot] = static_cast<std::uint32_t>(entry);
+    entries[slot] = static_cast<std::uint32_t>(table.indices[slot] * columns + view.columns[slot]);
   }
   return entries;
 }

@@ -23,8 +23,10 @@ struct Table {
 /// Collective. Adds the ghosts that it needs to the share. `view` is the path's, if it has one.
 Table make_table(Distribution& distribution, const graph::Path& path, const View* view);
 
-/// Index * columns + column, for each slot of a table that ends at the sources of its view.
-std::vector<std::uint32_t> entries_of(const Table& table, const View& view, std::int64_t columns);
+/// Collective. Index * columns + column, for each slot of a table that ends at the sources of its
+/// view of `map`.
+std::vector<std::uint32_t> entries_of(Distribution& distribution, const Table& table,
+                                      const View& view, MapId map);
 
 /// A table as the tiling sees it: between slices of its rows, and owned slices of the set that it
 /// ends in.

@@ -36,8 +36,8 @@ Lists<GlobalIndex> entries_by_target(Distribution& distribution, const graph::Vi
   const Shuffle to_owners{topology.ranks, owners};
   std::vector<GlobalIndex> entries(owners.size());
   std::iota(entries.begin(), entries.end(), topology.slabs(info.source).begin() * columns);
-  entries = to_owners.forward(entries);
-  rows = to_owners.forward(rows);
+  entries = to_owners.forward(std::move(entries));
+  rows = to_owners.forward(std::move(rows));
   return group(entries, rows, share.owned());
 }
 

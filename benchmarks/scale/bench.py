@@ -3,6 +3,7 @@ import itertools
 import re
 import statistics
 import sys
+from collections.abc import Callable
 
 import harness
 from harness import Bench, Run
@@ -28,18 +29,20 @@ def halo_of(run: Run) -> Halo:
 
 def growth(bench: Bench, ranks: int) -> list[Row]:
     sizes = bench.pick([316, 1000, 2000], [5, 10])
-    runs = {4 * size**2: run_tub(bench, size, ranks) for size in sizes}
+    rounds = [[run_tub(bench, size, ranks) for size in sizes] for _ in range(bench.repeats)]
     on = "one rank" if ranks == 1 else f"{ranks} ranks"
-    per_cell = {
-        ("set-up time", "µs"): [1e6 * run.figures["setup_s"] / n for n, run in runs.items()],
-        ("peak memory", "bytes"): [sum(run.peaks) / n for n, run in runs.items()]}
+    totals: dict[tuple[str, str], Callable[[Run], float]] = {
+        ("set-up time", "µs"): lambda run: 1e6 * run.figures["setup_s"],
+        ("peak memory", "bytes"): lambda run: sum(run.peaks)}
     rows = []
-    for (what, unit), values in per_cell.items():
-        rows += [Row(f"{what} per cell, {count(cells)} cells on {on}", [value], unit)
-                 for cells, value in zip(runs, values)]
+    for (what, unit), total in totals.items():
+        per_cell = [[total(run) / run.figures["cells"] for run in runs] for runs in rounds]
+        rows += [Row(f"{what} per cell, {count(4 * size**2)} cells on {on}", list(values), unit)
+                 for size, values in zip(sizes, zip(*per_cell))]
         # Fixed costs weigh on the smallest mesh, and would hide growth between the larger ones.
-        worst = max(larger / smaller for smaller, larger in itertools.combinations(values, 2))
-        rows.append(Row(f"{what} per cell on {on}: most growth from any size to a larger", [worst],
+        worst = [max(larger / smaller for smaller, larger in itertools.combinations(values, 2))
+                 for values in per_cell]
+        rows.append(Row(f"{what} per cell on {on}: most growth from any size to a larger", worst,
                         at_most=1.5))
     return rows
 

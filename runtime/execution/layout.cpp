@@ -58,9 +58,8 @@ const Layout::Table& Layout::table(const graph::Path& path) {
     if (!geometry.threaded) {
       made.slices = link_slices(table, host, rows(path.rows), rows(path.end(topology().schema)),
                                 geometry.slice_height);
-      if (path.ends_at_sources()) {
-        const std::int64_t columns = topology().schema.maps[path.view[0]].columns();
-        if (columns > 1) made.entries = upload(entries_of(table, *host, columns));
+      if (path.ends_at_sources() && topology().schema.maps[path.view[0]].columns() > 1) {
+        made.entries = upload(entries_of(distribution_, table, *host, path.view[0]));
       }
     }
     tables_.emplace(path, std::move(made));
