@@ -74,8 +74,8 @@ Lists<GlobalIndex> find_neighbours(const Topology& topology, SetId set) {
     };
     const std::vector<Link> links = links_through(topology, source, set);
     const std::int64_t rows = slabs.count();
-    from.reserve(from.size() + 2 * rows * links.size());
-    to.reserve(from.capacity());
+    reserve_large(from, from.size() + 2 * rows * links.size());
+    reserve_large(to, from.capacity());
     for (const Link& link : links) {
       const auto first_end = reader(link.first);
       const auto second_end = reader(link.second);

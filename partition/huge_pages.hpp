@@ -20,10 +20,15 @@ inline void prefer_huge_pages(void* start, std::size_t bytes) {
 }
 
 template <class T>
-std::vector<T> large_vector(std::size_t count) {
-  std::vector<T> values;
+void reserve_large(std::vector<T>& values, std::size_t count) {
   values.reserve(count);
   prefer_huge_pages(values.data(), count * sizeof(T));
+}
+
+template <class T>
+std::vector<T> large_vector(std::size_t count) {
+  std::vector<T> values;
+  reserve_large(values, count);
   values.resize(count);
   return values;
 }

@@ -19,7 +19,7 @@ constexpr std::int64_t kMostColumns = 8;
 
 template <class T>
 std::vector<T> counting(std::size_t count, T first = 0) {
-  std::vector<T> values(count);
+  auto values = large_vector<T>(count);
   std::iota(values.begin(), values.end(), first);
   return values;
 }
@@ -28,8 +28,8 @@ std::vector<T> counting(std::size_t count, T first = 0) {
 Placement settle(const Topology& topology, SetId set, const Shuffle& to_owners,
                  const std::vector<LocalIndex>& order, std::string_view method) {
   const auto arrivals = to_owners.forward(counting(to_owners.sent(), topology.slabs(set).begin()));
-  std::vector<GlobalIndex> owned(order.size());
-  std::vector<Address> addresses(order.size());
+  auto owned = large_vector<GlobalIndex>(order.size());
+  auto addresses = large_vector<Address>(order.size());
   for (LocalIndex position = 0; position < std::ssize(order); ++position) {
     owned[position] = arrivals[order[position]];
     addresses[order[position]] = {topology.ranks.rank(), position};
@@ -55,13 +55,13 @@ Lists<LocalIndex> local_graph(const Topology& topology, SetId set, const Shuffle
                               const std::vector<int>& owners,
                               const Lists<GlobalIndex>& neighbours) {
   const auto arrival = to_owners.backward(counting<LocalIndex>(to_owners.received()));
-  std::vector<Address> directory(owners.size());
+  auto directory = large_vector<Address>(owners.size());
   for (std::size_t i = 0; i < owners.size(); ++i) directory[i] = {owners[i], arrival[i]};
   const auto ends = topology.route(set, neighbours.items).fetch(directory);
 
-  std::vector<int> destinations(ends.size());
-  std::vector<LocalIndex> from(ends.size());
-  std::vector<LocalIndex> to(ends.size());
+  auto destinations = large_vector<int>(ends.size());
+  auto from = large_vector<LocalIndex>(ends.size());
+  auto to = large_vector<LocalIndex>(ends.size());
   for (LocalIndex row = 0; row < neighbours.rows(); ++row) {
     for (LocalIndex edge = neighbours.starts[row]; edge < neighbours.starts[row + 1]; ++edge) {
       destinations[edge] = owners[row];

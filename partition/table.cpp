@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <iterator>
 #include <stdexcept>
 #include <utility>
 
@@ -12,8 +13,9 @@ namespace {
 /// The elements that the path ends at: for each start that is not padding, all its columns.
 std::vector<GlobalIndex> walk(const Topology& topology, const graph::Path& path, const View* view,
                               const std::vector<GlobalIndex>& starts) {
-  std::vector<GlobalIndex> elements = starts;
-  std::erase(elements, kPadding);
+  std::vector<GlobalIndex> elements;
+  reserve_large(elements, starts.size());
+  std::ranges::remove_copy(starts, std::back_inserter(elements), kPadding);
   const auto through = [&](MapId map) {
     const graph::MapInfo& info = topology.schema.maps[map];
     return topology.route(info.source, elements).fetch(topology.maps[map].targets, info.columns());
@@ -51,7 +53,7 @@ Table make_table(Distribution& distribution, const graph::Path& path, const View
   std::int64_t columns = 1;
   for (const MapId map : path.selects) columns *= topology.schema.maps[map].columns();
   Table table{.length = view != nullptr ? std::ssize(starts) : rows.first_ghost()};
-  table.indices.resize(table.length * columns);
+  table.indices = large_vector<LocalIndex>(table.length * columns);
   std::int64_t first_outside = table.length;
   for (std::int64_t start = 0, i = 0; start < std::ssize(starts); ++start) {
     if (starts[start] == kPadding) continue;

@@ -23,8 +23,8 @@ Lists<GlobalIndex> entries_by_target(Distribution& distribution, const graph::Vi
   const Topology& topology = distribution.topology();
   const graph::MapInfo& info = topology.schema.maps[maps[0]];
   const Share& share = distribution.share(info.target);
-  std::vector<int> owners(topology.slabs(info.source).count() * columns);
-  std::vector<LocalIndex> rows(owners.size());
+  auto owners = large_vector<int>(topology.slabs(info.source).count() * columns);
+  auto rows = large_vector<LocalIndex>(owners.size());
   for (std::size_t side = 0; side < maps.size(); ++side) {
     const auto addresses = topology.route(info.target, topology.maps[maps[side]].targets)
                                .fetch(share.placement.directory);
@@ -34,7 +34,7 @@ Lists<GlobalIndex> entries_by_target(Distribution& distribution, const graph::Vi
     }
   }
   const Shuffle to_owners{topology.ranks, owners};
-  std::vector<GlobalIndex> entries(owners.size());
+  auto entries = large_vector<GlobalIndex>(owners.size());
   std::iota(entries.begin(), entries.end(), topology.slabs(info.source).begin() * columns);
   entries = to_owners.forward(std::move(entries));
   rows = to_owners.forward(std::move(rows));
@@ -125,7 +125,7 @@ View make_view(Distribution& distribution, const graph::ViewKey& maps, int heigh
   const std::int64_t columns = topology.schema.maps[maps[0]].columns() * std::ssize(maps);
   const Lists<GlobalIndex> lists = entries_by_target(distribution, maps, columns);
   View view{.height = height, .fixed_width = agree_on_width(topology.ranks, lists), .starts = {0}};
-  view.sources.reserve(lists.items.size() * 5 / 4 + 64);
+  reserve_large(view.sources, lists.items.size() * 5 / 4 + 64);
   Packer packer{view, lists, columns, maps.size() == 2};
   topology.ranks.together([&] {
     for (std::int64_t row = 0; row < lists.rows(); row += height) packer.add_slice(row);

@@ -27,8 +27,9 @@ std::byte* ViewCopier::refresh(Storage& storage) {
 void ViewCopier::copy_from_host(const Storage& storage, std::byte* copy) const {
   const graph::Type& type = storage.type;
   const partition::Topology& topology = machine_.topology;
-  std::vector<partition::GlobalIndex> sources = machine_.layout->view(path_.view).host.sources;
-  const std::int64_t slots = std::ssize(sources);
+  const std::vector<partition::GlobalIndex>& listed =
+      machine_.layout->view(path_.view).host.sources;
+  const std::int64_t slots = std::ssize(listed);
   Bytes values;
   if (storage.fill || topology.size(type.set) == 0) {
     values = filled(storage.fill.value_or(0), type.dtype, slots * type.components());
@@ -36,9 +37,10 @@ void ViewCopier::copy_from_host(const Storage& storage, std::byte* copy) const {
     // Padding takes an ordinary value, and from this rank if it can.
     const partition::GlobalIndex any =
         std::min(topology.slabs(type.set).begin(), topology.size(type.set) - 1);
-    std::ranges::replace(sources, partition::kPadding, any);
+    auto sources = partition::large_vector<partition::GlobalIndex>(slots);
+    std::ranges::replace_copy(listed, sources.begin(), partition::kPadding, any);
     const partition::Route route = topology.route(type.set, std::exchange(sources, {}));
-    values.resize(slots * type.row_bytes());
+    values = partition::large_vector<std::byte>(slots * type.row_bytes());
     route.fetch(storage.slab->data(), type.row_bytes(), values.data());
     values = transposed(std::move(values), type.dtype, slots, type.components());
   }
