@@ -90,6 +90,7 @@ class Assignment {
   }
 
   /// The tensor's own buffer if it is free; or else, for the cache's sake, one that `writer` reads.
+  /// The rows of a recycled value move, so nothing else may use its buffer during its chain.
   Slot choose(NodeId id, const Launch* writer) {
     const auto recycled = plan_.recycled.find(id);
     const bool needs_it_alone = recycled != plan_.recycled.end();

@@ -76,7 +76,7 @@ struct LibraryFunction {
 
 const LibraryFunction kLibraryFunctions[] = {
     {FUNCTION(exp, x), 700, 1, 3},     {FUNCTION(log, x), 4, 1, 3},
-    {FUNCTION(pow, x, y), 30, 2, 16},  {FUNCTION(cbrt, x), 100, 1, 2},
+    {FUNCTION(pow, x, y), 30, 2, 16},  {FUNCTION(cbrt, x), 100, 1, 1},
     {FUNCTION(sin, x), 100, 2, 4},     {FUNCTION(cos, x), 100, 2, 4},
     {FUNCTION(tan, x), 100, 2, 5},     {FUNCTION(asin, x), 1, 2, 4},
     {FUNCTION(acos, x), 1, 2, 4},      {FUNCTION(atan, x), 10, 2, 5},
