@@ -15,6 +15,7 @@ class Assignment {
   Assignment(Plan& plan, const Setting& setting)
       : plan_{plan}, graph_{plan.graph}, last_use_(graph_.size(), -1), home_(graph_.size(), kNone) {
     plan.slots = setting.inputs;
+    plan.homes.clear();
     plan.slot_of.assign(graph_.size(), kNone);
     for (std::size_t i = 0; i < graph_.outputs.size(); ++i) {
       const NodeId output = graph_.outputs[i];
@@ -38,6 +39,7 @@ class Assignment {
     find_last_uses();
     for (now_ = 0; now_ < std::ssize(plan_.stages); ++now_) {
       for (Launch& launch : plan_.stages[now_].launches) {
+        launch.copies.clear();
         for (const NodeId id : launch.writes) {
           if (is_update(graph_, graph_[id])) place_update(launch, id);
         }

@@ -6,10 +6,11 @@
 namespace easier::codegen {
 namespace {
 
-/// Whether these are where(c, x, y) and where(c, y, x).
-bool are_swapped(const Instruction& a, const Instruction& b) {
-  const auto is_choice = [](const Instruction& instruction) {
-    return instruction.code == Code::apply && instruction.function == Function::where;
+/// Whether these are where(side, x, y) and where(side, y, x).
+bool are_swapped(const Kernel& kernel, const Instruction& a, const Instruction& b) {
+  const auto is_choice = [&](const Instruction& instruction) {
+    return instruction.code == Code::apply && instruction.function == Function::where &&
+           kernel[instruction.operands[0]].code == Code::side;
   };
   return is_choice(a) && is_choice(b) &&
          b.operands == std::vector{a.operands[0], a.operands[2], a.operands[1]};
@@ -43,7 +44,7 @@ Ref KernelBuilder::constant(graph::Literal value, DType dtype) {
 
 Ref KernelBuilder::apply(Function function, DType dtype, std::vector<Ref> operands) {
   // The two cells of a face are the row and its neighbour, in an order that differs by lane.
-  if (operands.size() == 2 && are_swapped(kernel_[operands[0]], kernel_[operands[1]])) {
+  if (operands.size() == 2 && are_swapped(kernel_, kernel_[operands[0]], kernel_[operands[1]])) {
     const std::vector<Ref> choice = kernel_[operands[0]].operands;
     if (commutes(function)) return apply(function, dtype, {choice[1], choice[2]});
     if (function == Function::sub) {

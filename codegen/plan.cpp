@@ -29,9 +29,11 @@ Plan make_plan(Graph graph, const Setting& setting) {
   Plan plan{graph::simplify(std::move(graph))};
   separate_outputs(plan.graph);
   const Fusion fusion = fuse(plan.graph);
+  // The stages are those of the fusion each time, however values lie in memory.
   const auto make_kernels = [&] {
     plan.stages = lower(plan, fusion, setting);
     postpone_replicated(plan);
+    assign_buffers(plan, setting);
   };
   make_kernels();
   join_chains(plan);
@@ -41,7 +43,6 @@ Plan make_plan(Graph graph, const Setting& setting) {
   if (!plan.recycled.empty()) make_kernels();
   graph::verify(plan.graph);
   place_halos(plan);
-  assign_buffers(plan, setting);
   if (setting.is_for_cpu) mark_cold_arrays(plan);
   return plan;
 }

@@ -172,7 +172,7 @@ void pack_gathered(Plan& plan);
 /// would keep them from being tiled.
 void postpone_replicated(Plan& plan);
 
-/// Joins stages into chains, as far as no global reduction stands between them.
+/// Joins stages into chains, as far as no global reduction or copy stands between them.
 void join_chains(Plan& plan);
 
 /// Chooses the values to recycle, whose kernels must be lowered again.

@@ -57,6 +57,7 @@ class Frame {
   /// `body` gets the row of lane 0.
   void for_each_row(const Body& body) { repeat(first_row_, end_, row_step_, body); }
   /// In each trip, every phase works on the rows that the one before it had in the trip before.
+  /// The rows must not end before they begin.
   void for_each_row(int phases, const std::function<void(int phase, Value* row)>& body);
   void when(Value* condition, const std::function<void()>& body, bool is_rare = false);
   void finish() { ir.CreateRetVoid(); }

@@ -116,7 +116,7 @@ std::optional<partition::Tiles> tiles_of(const Machine& machine, const codegen::
   std::int64_t rows = 0;
   for (const codegen::Stage& stage : stages) {
     for (const codegen::Launch& launch : stage.launches) {
-      if (!launch.copies.empty()) return std::nullopt;
+      if (!launch.copies.empty()) throw std::logic_error("internal error: a copy within a chain");
       rows = std::max(rows, machine.layout->rows(launch.domain.rows));
       if (launch.domain.components != 0) shape.tile_rows = kTilesOfLongShapes * machine.tile_rows;
     }

@@ -55,7 +55,9 @@ RecycledTables make_recycled_tables(Layout& layout, const codegen::Plan& plan,
         for (const Argument& argument : launch.arguments) {
           const bool is_table = argument.kind == table || argument.kind == entries;
           if (!(is_table && argument.node != -1) && argument.kind != places) continue;
-          if (tables.contains(argument)) continue;
+          const bool is_the_layouts =
+              is_table && !chain.tiles && !plan.has_scaled_tables(argument.node);
+          if (is_the_layouts || tables.contains(argument)) continue;
           Places place{{}, height};
           if (chain.tiles) place.slices = chain.places.at(argument.node);
           tables[argument] =

@@ -120,6 +120,33 @@ TEST_CASE("a stored flux is recycled, and only the first kernel to touch an arra
   CHECK_FALSE(is_cold(on_faces, on_faces.writes[0]));
 }
 
+TEST_CASE("values that share a table are not recycled, however many chains they lie in") {
+  Diffusion s;
+  NodeId x = s.u;
+  for (int i = 0; i < 6; ++i) {
+    const NodeId next = s.step(s.apply(Function::exp, {x}));
+    x = s.apply(Function::div, {next, s.graph.add({Op::strided, {kCells}, {s.sum(next)}})});
+  }
+  const Plan plan = plan_of(s, x, true);
+  CHECK(plan.chains.size() > 6);
+  CHECK(plan.recycled.empty());
+}
+
+TEST_CASE("many swaps of one pair do not slow the compiler down") {
+  Diffusion s;
+  NodeId a = s.u, b = s.step(s.u);
+  for (int i = 0; i < 60; ++i) {
+    const NodeId swaps = s.graph.add(
+        {Op::apply, {kCells, {}, DType::boolean}, {s.u, s.constant(kCells, i)}, 0, Function::lt});
+    const auto choose = [&](NodeId x, NodeId y) {
+      return s.graph.add({Op::apply, {kCells}, {swaps, x, y}, 0, Function::where});
+    };
+    std::tie(a, b) = std::pair{choose(a, b), choose(b, a)};
+  }
+  const Plan plan = plan_of(s, s.apply(Function::sub, {a, b}));
+  CHECK(launches(plan)[0]->kernel.body.size() < 200);
+}
+
 TEST_CASE("the extremum over both sides of a face is one fold, but the sum is two") {
   Diffusion s;
   const Function function = GENERATE(Function::max, Function::add);

@@ -122,6 +122,7 @@ Result logic(Generator& g, const Type& type) {
 Result root(Generator& g, const Type& type) {
   if (!type.is_float()) return {};
   const bool of_integers = type.dtype == DType::float64 && g.random.percent(10);
+  if (g.random.percent(25)) return call(type, {"cbrt($)", es::cbrt}, g.expression(type));
   return call(type, {"sqrt($)", es::sqrt},
               mostly_positive(g, of_integers ? type.of(DType::int64) : type));
 }
@@ -139,7 +140,6 @@ Result library_function(Generator& g, const Type& type) {
     default: break;
   }
   const auto function = g.random.pick<Unary>({{"exp($)", es::exp},
-                                              {"cbrt($)", es::cbrt},
                                               {"sin($)", es::sin},
                                               {"tan($)", es::tan},
                                               {"atan($)", es::atan},

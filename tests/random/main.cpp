@@ -146,7 +146,7 @@ int main(int argc, char** argv) {
   flags.add("--first", request.first, "The first seed; even ones use METIS, odd ones do not")
       .add("--count", request.count, "How many seeds")
       .add("--no-library-functions", request.exact_only,
-           "Leave out the library functions, most of whose last bits differ on a GPU")
+           "Leave out exp, log, pow and trigonometry, whose last bits differ on a GPU")
       .add("--verbose", request.verbose, "List each program before it runs")
       .add("--list", request.list, "List the programs, and run nothing")
       .add("--shrink", request.shrink, "Cut a failing program down before listing it");

@@ -3,7 +3,7 @@ import pathlib
 import re
 
 HEADERS = pathlib.Path(__file__).parents[2] / "runtime/include/easier"
-LIBRARY = "cbrt pow exp log sin cos tan asin acos atan atan2 sinh cosh tanh".split()
+LIBRARY = "pow exp log sin cos tan asin acos atan atan2 sinh cosh tanh".split()
 
 
 def calls(text):
@@ -20,7 +20,7 @@ def test_every_function_of_the_language_is_generated(run):
 
 def test_library_functions_can_be_left_out(run):
     listing = run("random_programs", "--list", "--count=1000", "--no-library-functions").stdout
-    assert calls(listing) & {"sqrt", *LIBRARY} == {"sqrt"}
+    assert calls(listing) & {"sqrt", "cbrt", *LIBRARY} == {"sqrt", "cbrt"}
 
 
 def test_a_dropped_halo_exchange_is_caught(run):

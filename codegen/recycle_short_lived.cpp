@@ -21,10 +21,11 @@ double bytes_of_table(const graph::Schema& schema, const graph::Path& path) {
          static_cast<double>(schema.sets[map.source].size * map.columns() * std::ssize(path.view));
 }
 
-/// For each value that the chain gathers, the bytes of the tables that it shares with others.
-std::map<NodeId, double> shared_tables(const Plan& plan, const Chain& chain) {
+/// For each gathered value: the bytes of the tables that it shares with other values, if all of
+/// them had their own.
+std::map<NodeId, double> shared_tables(const Plan& plan) {
   std::map<graph::Path, std::set<NodeId>> gathered;
-  for (const Stage& stage : plan.stages_of(chain)) {
+  for (const Stage& stage : plan.stages) {
     for (const Launch& launch : stage.launches) {
       for (const auto& [id, path] : launch.reads) {
         if (!path.stays()) gathered[path].insert(id);
@@ -33,8 +34,8 @@ std::map<NodeId, double> shared_tables(const Plan& plan, const Chain& chain) {
   }
   std::map<NodeId, double> bytes;
   for (const auto& [path, values] : gathered) {
-    if (values.size() == 1) continue;
-    for (const NodeId id : values) bytes[id] += bytes_of_table(*plan.graph.schema, path);
+    const auto more = static_cast<double>(values.size() - 1);
+    for (const NodeId id : values) bytes[id] += more * bytes_of_table(*plan.graph.schema, path);
   }
   return bytes;
 }
@@ -55,9 +56,9 @@ std::vector<std::size_t> last_readers(const Plan& plan) {
 
 void recycle_short_lived(Plan& plan) {
   const std::vector<std::size_t> last_reader = last_readers(plan);
+  std::map<NodeId, double> shared = shared_tables(plan);
   for (const Chain& chain : plan.chains) {
     if (chain.first == chain.last) continue;
-    std::map<NodeId, double> shared = shared_tables(plan, chain);
     for (const Stage& stage : plan.stages_of(chain)) {
       for (const Launch& launch : stage.launches) {
         for (const NodeId id : launch.writes) {
