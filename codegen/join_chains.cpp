@@ -6,8 +6,9 @@
 namespace easier::codegen {
 namespace {
 
-/// Each stage adds a front to what must stay in the cache.
-constexpr std::size_t kMostStages = 16;
+/// Each stage adds a front to what must stay in the cache, and widens the margin along other ranks
+/// that has to wait for their halos.
+constexpr std::size_t kMostStages = 8;
 
 bool can_be_tiled(const Stage& stage) {
   return std::ranges::none_of(stage.launches, [](const Launch& launch) {
