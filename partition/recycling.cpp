@@ -1,10 +1,14 @@
 #include "partition/recycling.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 namespace easier::partition {
 namespace {
+
+/// A slice that lives this many times as long as the median would only make its ring larger.
+constexpr std::int64_t kLongLife = 3;
 
 /// Each thread has a ring of its own, made of the places of the first slices that it writes.
 class Recycler {
@@ -14,7 +18,7 @@ class Recycler {
         height_{slice_height},
         reads_(life.slices),
         unread_(life.slices),
-        is_sent_(life.slices),
+        stays_(life.slices),
         places_(life.slices) {
     for (const Life::Reader& reader : life.readers) {
       if (reader.reads == nullptr) {
@@ -23,11 +27,12 @@ class Recycler {
         for (const LocalIndex slice : reader.reads->items) ++reads_[slice];
       }
     }
-    for (const LocalIndex slice : life.sent) is_sent_[slice] = true;
+    for (const LocalIndex slice : life.sent) stays_[slice] = true;
     std::iota(places_.begin(), places_.end(), 0);
   }
 
   void add_thread(const std::vector<Run>& runs) {
+    keep_the_long_lived(runs);
     std::vector<LocalIndex> ring;
     std::size_t alive = 0;
     std::size_t most_alive = 0;
@@ -55,11 +60,30 @@ class Recycler {
   std::vector<LocalIndex> places() && { return std::move(places_); }
 
  private:
+  /// Such are the slices along other ranks and threads. Time counts the slices that are made.
+  void keep_the_long_lived(const std::vector<Run>& runs) {
+    std::vector<LocalIndex> made;
+    std::vector<LocalIndex> lives;
+    const auto make = [&](LocalIndex slice) {
+      births_[slice] = static_cast<LocalIndex>(made.size());
+      made.push_back(slice);
+      lives.push_back(std::numeric_limits<LocalIndex>::max());
+    };
+    play(runs, make, [&](LocalIndex slice) {
+      lives[births_[slice]] = static_cast<LocalIndex>(made.size()) - births_[slice];
+    });
+    if (made.empty()) return;
+    std::vector<LocalIndex> sorted = lives;
+    const auto median = sorted.begin() + std::ssize(sorted) / 2;
+    std::ranges::nth_element(sorted, median);
+    for (std::size_t i = 0; i < made.size(); ++i) stays_[made[i]] = lives[i] > kLongLife * *median;
+  }
+
   /// A slice that is still wanted when the threads have met is never used up.
   template <class Make, class UseUp>
   void play(const std::vector<Run>& runs, Make make, UseUp use_up) {
     const auto read = [&](LocalIndex slice) {
-      if (--unread_[slice] == 0 && !is_sent_[slice]) use_up(slice);
+      if (--unread_[slice] == 0 && !stays_[slice]) use_up(slice);
     };
     for (const Run& run : runs) {
       const LocalIndex first = run.begin / height_;
@@ -67,7 +91,7 @@ class Recycler {
       if (run.kernel == life_.writer) {
         for (LocalIndex slice = first; slice < end; ++slice) {
           unread_[slice] = reads_[slice] + 1;
-          if (!is_sent_[slice]) make(slice);
+          if (!stays_[slice]) make(slice);
         }
         for (LocalIndex slice = first; slice < end; ++slice) read(slice);
       }
@@ -87,7 +111,9 @@ class Recycler {
   int height_;
   // Per slice.
   std::vector<LocalIndex> reads_, unread_;
-  std::vector<bool> is_sent_;
+  std::vector<LocalIndex> births_ = std::vector<LocalIndex>(life_.slices);
+  /// Whether it keeps its own place, and lends it to no other.
+  std::vector<bool> stays_;
   std::vector<bool> is_taken_ = std::vector<bool>(life_.slices);
   std::vector<LocalIndex> places_;
 };

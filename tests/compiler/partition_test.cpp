@@ -71,6 +71,18 @@ TEST_CASE("a view lists each target's sources in order, with bounded padding at 
   CHECK(mesh.topology.ranks.sum(std::ssize(view.sources)) < 5 * faces);
 }
 
+TEST_CASE(
+    "a view of fixed width has that many steps in each slice, also where few rows fill them") {
+  // All cells have 18 faces, and the first and last of each slice have 20.
+  Mesh mesh{64, 64 * 18 + 8};
+  mesh.add_map([](GlobalIndex face) {
+    return face < 64 * 18 ? face % 64 : face % 2 * 31 + face / 2 % 2 * 32;
+  });
+  const View view = make_view(mesh.distribution, {0}, 32);
+  CHECK(view.fixed_width == 20);
+  CHECK(view.starts == std::vector<LocalIndex>{0, 20, 40});
+}
+
 TEST_CASE("a shuffled lattice gets compact parts, near neighbours and its rim last",
           "[partition]") {
   constexpr std::int64_t side = 90;
