@@ -28,11 +28,14 @@ void mark_cold_arrays(Plan& plan) {
         for (Parameter parameter = 0; parameter < std::ssize(launch.arguments); ++parameter) {
           Argument array = launch.arguments[parameter];
           if (!is_array(plan, array)) continue;
+          bool is_too_large = false;
           if (array.kind == Argument::Kind::value) {
             if (plan.recycled.contains(array.node)) continue;
+            is_too_large =
+                plan.pitch(array.node) == 1 && is_long(plan.graph[array.node].type.shape);
             array.node = plan.slot_of[array.node];  // Values that share a buffer are one array.
           }
-          if (touched.insert(array).second) launch.kernel.cold.insert(parameter);
+          if (touched.insert(array).second || is_too_large) launch.kernel.cold.insert(parameter);
         }
       }
     }

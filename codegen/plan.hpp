@@ -184,7 +184,8 @@ void place_halos(Plan& plan);
 /// Gives values buffers by liveness, overwriting in place where that is safe.
 void assign_buffers(Plan& plan, const Setting& setting);
 
-/// Tells each kernel which arrays it is the first of its chain to touch.
+/// Tells each kernel which arrays it is the first of its chain to touch. Those of long shapes
+/// always count, since a tile of them overflows the nearer caches.
 void mark_cold_arrays(Plan& plan);
 
 }  // namespace easier::codegen
