@@ -20,6 +20,8 @@ add_subdirectory(backends)
 add_subdirectory(runtime)
 add_subdirectory(numeric)
 add_subdirectory(mesh)
+add_subdirectory(finite_volumes)
+add_subdirectory(finite_elements)
 add_subdirectory(launcher)
 add_subdirectory(tools)
 
