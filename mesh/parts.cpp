@@ -123,8 +123,10 @@ const Faces& Mesh::faces() const {
   const Selector right{set, state_->cell_set,
                        dm::one_for_each(sides, [&](dm::Index side) { return share.across[side]; })};
   const auto [area, normal, centroid] = dm::face_geometry(share, set, sides);
+  // This waits until a program needs it, and takes no memory before.
+  const Tensor offset = right(cells().centroid) - left(cells().centroid);
   return state_->faces.emplace(
-      Faces{set, left, right, Reducer{left}, Reducer{right}, area, normal, centroid});
+      Faces{set, left, right, Reducer{left}, Reducer{right}, area, normal, centroid, offset});
 }
 
 const Boundary& Mesh::boundary() const { return boundary_except(std::vector<std::string>{}); }

@@ -35,13 +35,18 @@ struct Block : Set {
   Selector cell;
 };
 
-/// The faces between two cells, each stored once.
+/// The faces between two cells, each stored once. A periodic face is as its left cell sees it.
 struct Faces : Set {
   Selector left, right;
   Reducer into_left, into_right;
   Tensor area;
   Tensor normal;  ///< Of length 1, from left to right.
   Tensor centroid;
+  /// From the left cell's centroid to the right cell's, so short across a periodic seam too.
+  Tensor offset;
+  /// Of shape {d, d}: turns the right cell's vectors into the left's frame. Holds nothing unless a
+  /// periodic link rotates.
+  Tensor rotation;
 };
 
 /// Faces that have only one cell.
