@@ -22,4 +22,10 @@ using Rates = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
 void advance(RungeKutta scheme, const std::vector<std::reference_wrapper<Tensor>>& state,
              const Operand& dt, const Rates& rates, Location where = Location::current());
 
+/// The same where the rates of the present state, `first`, are known already. So `dt` can follow
+/// from what the first stage has found, such as the speeds of its waves.
+void advance(RungeKutta scheme, const std::vector<std::reference_wrapper<Tensor>>& state,
+             const Operand& dt, const Rates& rates, const std::vector<Tensor>& first,
+             Location where = Location::current());
+
 }  // namespace easier

@@ -1,0 +1,125 @@
+#include <easier/finite_volumes/history.hpp>
+
+#include <cerrno>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include <easier/output_lock.hpp>
+
+#include "comm/agree.hpp"
+#include "finite_volumes/column_names.hpp"
+#include "runtime/ranks.hpp"
+
+namespace easier {
+namespace {
+
+std::string time_text(double time) { return fmt::format("{:.12g}", time); }
+
+/// As getline, for either kind of line end. A last line without one was cut short by a kill.
+bool whole_line(std::istream& in, std::string& line) {
+  if (!std::getline(in, line) || in.eof()) return false;
+  if (line.ends_with('\r')) line.pop_back();
+  return true;
+}
+
+}  // namespace
+
+struct History::State {
+  Runtime& runtime;
+  std::filesystem::path path;
+  std::size_t width;
+  std::string header = "time";
+  std::optional<OutputLock> lock;
+  std::ofstream file;
+
+  /// Collective.
+  void on_writer(const char* call, const auto& work) const {
+    detail::enter_collective(runtime, call);
+    comm::agree(detail::ranks_of(runtime), [&] {
+      if (runtime.rank() == 0) work();
+    });
+  }
+
+  void require_written(bool is_good) const {
+    if (is_good) return;
+    throw Error{fmt::format("cannot write {}: {}", path.string(), std::strerror(errno))};
+  }
+
+  void append(const std::string& line) {
+    file << line << '\n' << std::flush;
+    require_written(file.good());
+  }
+
+  void keep_until(double time) {
+    std::ifstream old{path, std::ios::binary};
+    std::string line;
+    if (!whole_line(old, line)) return;
+    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+    if (line != header) {
+      throw Error{fmt::format("{} has other columns than this run; move it, or write elsewhere",
+                              path.string())};
+    }
+    const double last = std::strtod(time_text(time).c_str(), nullptr);
+    std::streamoff length = old.tellg();
+    double before = -HUGE_VAL;
+    for (int number = 2; whole_line(old, line); ++number) {
+      if (line.empty()) continue;
+      // A wrong time would pass for the place from which the rows are to be dropped.
+      const double now = std::strtod(line.c_str(), nullptr);
+      if (!(now >= before) || std::ranges::count(line, ',') != static_cast<std::ptrdiff_t>(width) ||
+          line.find_first_not_of("0123456789.eE+-,naif") != std::string::npos) {
+        throw Error{fmt::format("{} is damaged in or just before line {}; mend it, or move it",
+                                path.string(), number)};
+      }
+      before = now;
+      if (now <= last) length = old.tellg();
+    }
+    file.close();
+    std::filesystem::resize_file(path, length);
+    file.open(path, std::ios::app);
+    require_written(file.is_open());
+  }
+};
+
+History::History(Runtime& runtime, const std::string& path, const std::vector<std::string>& columns)
+    : state_{std::make_shared<State>(State{runtime, path, columns.size()})} {
+  for (const std::string& name : columns) {
+    detail::fv::require_column_name(name, fmt::format("the column \"{}\" of {}", name, path));
+    state_->header += "," + name;
+  }
+  state_->on_writer("History()", [&] {
+    std::error_code error;
+    if (state_->path.has_parent_path())
+      std::filesystem::create_directories(state_->path.parent_path(), error);
+    if (error) throw Error{fmt::format("cannot write {}: {}", path, error.message())};
+    if (std::filesystem::exists(path, error))
+      state_->require_written(std::ofstream{path, std::ios::app}.is_open());
+  });
+  state_->lock.emplace(runtime, path);
+}
+
+void History::resume(double time) {
+  state_->on_writer("History::resume()", [&] { state_->keep_until(time); });
+}
+
+void History::write(double time, const std::vector<double>& row) {
+  State& s = *state_;
+  s.on_writer("History::write()", [&] {
+    if (row.size() != s.width) {
+      throw Error{fmt::format("{} has {} columns after the time, but a row has {} numbers",
+                              s.path.string(), s.width, row.size())};
+    }
+    if (!s.file.is_open()) {
+      s.file.open(s.path);
+      s.append(s.header);
+    }
+    std::string line = time_text(time);
+    for (const double value : row) line += fmt::format(",{:.9g}", value);
+    s.append(line);
+  });
+}
+
+}  // namespace easier

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <csignal>
+
+#include <easier/runtime.hpp>
+
+namespace easier {
+
+/// Catches SIGTERM and SIGUSR1, so that a run can finish its step and save its state when a
+/// scheduler asks it to stop.
+class StopSignal {
+ public:
+  /// For a run that stopped early: EX_TEMPFAIL, "try again later". easierrun does not restart it.
+  static constexpr int exit_status = 75;
+
+  explicit StopSignal(const Runtime& runtime);
+  StopSignal(const StopSignal&) = delete;
+  StopSignal& operator=(const StopSignal&) = delete;
+  /// Puts the earlier handlers back, unless a signal has come: a second one must not change how the
+  /// process ends.
+  ~StopSignal();
+
+  /// Collective, since a signal reaches each rank at another moment, or only some of them.
+  bool requested() const;
+
+ private:
+  const Runtime& runtime_;
+  struct sigaction term_ {};
+  struct sigaction usr1_ {};
+  mutable bool was_requested_ = false;
+};
+
+}  // namespace easier
