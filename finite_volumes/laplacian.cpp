@@ -16,9 +16,9 @@ FaceField conductivity_on_faces(const FiniteVolumes& fv, const Tensor& k, Locati
   require_on(fv.cells, k, "a coefficient that is not replicated", at);
   if (!k.shape().empty())
     detail::refuse(at, "the coefficient must be one number, but is {}", detail::in_words(k));
-  const Tensor left = fv.left(k), right = fv.right(k);
-  const Tensor mean = left + right - fv.interpolate(k).interior;
-  return {left * right / where(mean == 0, 1, mean), fv.inside(k)};
+  const FaceField linear = fv.interpolate(k);
+  return {fv.left(k) * fv.right(k) / where(linear.interior == 0, 1, linear.interior),
+          linear.boundary};
 }
 
 }  // namespace

@@ -97,7 +97,8 @@ Tensor Probes::operator()(const Tensor& u, const Tensor& gradient, Location at) 
 std::vector<std::string> Probes::columns(const std::vector<std::string>& quantities) const {
   std::vector<std::string> all;
   for (const std::string& name : names_) {
-    for (const std::string& quantity : quantities) all.push_back(fmt::format("{}_{}", name, quantity));
+    for (const std::string& quantity : quantities)
+      all.push_back(fmt::format("{}_{}", name, quantity));
   }
   return all;
 }

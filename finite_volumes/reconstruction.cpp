@@ -56,7 +56,8 @@ Limiter venkatakrishnan(const Tensor& small2) {
 }
 
 Limiter venkatakrishnan(double small2, Location at) {
-  if (!(small2 > 0)) detail::refuse(at, "venkatakrishnan() needs a positive number, not {}", small2);
+  if (!(small2 > 0))
+    detail::refuse(at, "venkatakrishnan() needs a positive number, not {}", small2);
   return [small2](const Tensor& room, const Tensor& change) {
     return smoothly_limited(room, change, small2);
   };

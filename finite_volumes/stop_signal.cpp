@@ -12,7 +12,7 @@ std::atomic<bool> signal_has_come = false;
 }  // namespace
 
 StopSignal::StopSignal(const Runtime& runtime) : runtime_{runtime} {
-  struct sigaction note {};
+  struct sigaction note{};
   note.sa_handler = [](int) { signal_has_come = true; };
   note.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &note, &term_);

@@ -10,7 +10,8 @@ using detail::OnBehalfOf;
 
 namespace {
 
-/// The bound keeps a matrix definite beside a concave or folded cell. The correction makes up for it.
+/// The bound keeps a matrix definite beside a concave or folded cell. The correction makes up for
+/// it.
 Tensor one_over_distance(const Tensor& offset, const Tensor& normal) {
   return 1 / max(dot_along(offset, normal), 0.05 * sqrt(dot_along(offset, offset)));
 }

@@ -25,7 +25,7 @@ State blend(const State& a, double weight, const State& b) {
 }
 
 State next_state(RungeKutta scheme, const State& q, const Operand& dt, const State& k1,
- const Rates& rates) {
+                 const Rates& rates) {
   const auto euler = [&](const State& from) { return moved(from, dt, rates(from)); };
   switch (scheme) {
     case RungeKutta::euler: return moved(q, dt, k1);

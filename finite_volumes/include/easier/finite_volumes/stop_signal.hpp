@@ -25,8 +25,8 @@ class StopSignal {
 
  private:
   const Runtime& runtime_;
-  struct sigaction term_ {};
-  struct sigaction usr1_ {};
+  struct sigaction term_{};
+  struct sigaction usr1_{};
   mutable bool was_requested_ = false;
 };
 

@@ -21,6 +21,9 @@ class FiniteVolumes {
   explicit FiniteVolumes(const Mesh& mesh);
   /// From copies of those parts with another geometry.
   FiniteVolumes(Mesh mesh, Cells cells, Faces faces, Boundary boundary);
+  /// With the geometry that follows from these positions of the nodes. It asks the mesh for the
+  /// corners of the faces and the boundary, so call it once before compile() does.
+  FiniteVolumes moved(const Tensor& position, Location at = Location::current()) const;
 
   // From cells to faces.
 
