@@ -32,6 +32,11 @@ Traits traits_of(Function function) {
     case Function::max: return {"max", 2, anything, Identity::lowest};
     case Function::floor_div: return {"floor_div", 2, integers};
     case Function::mod: return {"mod", 2, integers};
+    case Function::bit_and: return {"bit_and", 2, integers};
+    case Function::bit_or: return {"bit_or", 2, integers};
+    case Function::bit_xor: return {"bit_xor", 2, integers};
+    case Function::shift_left: return {"shift_left", 2, integers};
+    case Function::shift_right: return {"shift_right", 2, integers};
     case Function::div: return {"div", 2, floats};
     case Function::fma: return {"fma", 3, floats};
     case Function::sqrt: return {"sqrt", 1, floats};

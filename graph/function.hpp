@@ -20,6 +20,13 @@ enum class Function {
   // Integers only, rounding down. A divisor of 0 gives the quotient 0.
   floor_div,
   mod,
+  // Integers only. A count that is negative, or no less than the width, shifts all bits out. A
+  // shift to the right repeats the sign.
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
   // Floats only, correctly rounded.
   div,
   fma,

@@ -18,7 +18,8 @@ std::string operation(const Node& node) {
     case Op::reduce_axis: return fmt::format("{} along axis {}", function, node.attribute);
     case Op::select: return fmt::format("select m{}", node.attribute);
     case Op::reduce: return fmt::format("reduce {} m{}", function, node.attribute);
-    case Op::global: return fmt::format("global {}", function);
+    case Op::global:
+      return fmt::format("global {}{}", function, is_sum_by_index(node) ? " by index" : "");
     case Op::pack: return "pack";
   }
   unreachable();

@@ -28,6 +28,19 @@ bool is_part(Type part, const Type& whole, std::int64_t axis) {
   return fits && part == whole;
 }
 
+bool are_indices(const Type& indices, std::int64_t count) {
+  return indices.dtype == DType::int64 && indices.shape == Shape{count};
+}
+
+bool is_valid_look_up(const Node& node, Type x, const Type& indices) {
+  const std::int64_t axis = node.attribute;
+  if (axis < 0 || axis >= std::ssize(x.shape)) return false;
+  x.shape[axis] = indices.components();
+  if (x.replicated()) x.set = indices.set;
+  return node.type == x && are_indices(indices, x.shape[axis]) &&
+         (indices.replicated() || indices.set == x.set);
+}
+
 bool is_valid_apply(const Graph& graph, const Node& node) {
   if (std::ssize(node.operands) != arity(node.function)) return false;
   const DType dtype = graph[node.operands.back()].type.dtype;
@@ -67,10 +80,17 @@ bool is_valid_fold(const Node& node, const Type& x) {
 }
 
 bool is_valid_global(const Graph& graph, const Node& node, const Type& x) {
-  return !x.replicated() && node.type == Type{kReplicated, x.shape, x.dtype} &&
-         (x.dtype == DType::float64 || x.dtype == DType::int64) && is_valid_fold(node, x) &&
-         node.function != Function::mul && is_index(graph, node, 1) &&
-         (node.operands.size() == 1 || (!x.shape.empty() && node.function == Function::add));
+  if (x.replicated() || (x.dtype != DType::float64 && x.dtype != DType::int64)) return false;
+  const bool sums_entries = !x.shape.empty() && node.function == Function::add;
+  Type result{kReplicated, x.shape, x.dtype};
+  if (!is_sum_by_index(node)) {
+    return node.type == result && is_valid_fold(node, x) && node.function != Function::mul &&
+           is_index(graph, node, 1) && (node.operands.size() == 1 || sums_entries);
+  }
+  if (!sums_entries || node.operands.size() != 2) return false;
+  const Type& indices = graph.operand(node, 1).type;
+  result.shape[0] = node.attribute;
+  return node.type == result && indices.set == x.set && are_indices(indices, x.shape[0]);
 }
 
 bool is_valid(const Graph& graph, const Node& node) {
@@ -84,8 +104,9 @@ bool is_valid(const Graph& graph, const Node& node) {
     case Op::apply: return is_valid_apply(graph, node);
     case Op::strided: return is_valid_strided(node, x);
     case Op::take:
-      return node.operands.size() == 2 && is_index(graph, node, 1) &&
-             is_part(result, x, node.attribute);
+      if (node.operands.size() != 2) return false;
+      if (is_look_up(graph, node)) return is_valid_look_up(node, x, graph.operand(node, 1).type);
+      return is_index(graph, node, 1) && is_part(result, x, node.attribute);
     case Op::put:
       return node.operands.size() == 3 && is_index(graph, node, 1) && result == x &&
              is_part(graph.operand(node, 2).type, x, node.attribute);

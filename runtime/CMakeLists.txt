@@ -12,7 +12,8 @@ add_library(easier SHARED
   io/hdf5_write.cpp io/loaders.cpp io/lock.cpp io/partition_file.cpp
   language/algebra.cpp language/build.cpp language/checkpoint.cpp language/einsum.cpp
   language/elementwise.cpp language/elimination.cpp language/host_data.cpp language/indexing.cpp
-  language/in_slabs.cpp language/maps.cpp language/pieces.cpp language/program.cpp language/reductions.cpp
+  language/in_slabs.cpp language/look_up.cpp language/maps.cpp language/pieces.cpp
+  language/pivoting.cpp language/program.cpp language/random.cpp language/reductions.cpp
   language/runtime.cpp language/scaling.cpp language/shapes.cpp language/tensor.cpp
   reference/contraction.cpp reference/global.cpp reference/interpreter.cpp
   command_line.cpp config_file.cpp main.cpp)

@@ -27,7 +27,7 @@ bool is_large(const graph::Shape& shape) {
 bool picks_a_part(const Graph& graph, const Node& node) {
   switch (node.op) {
     case Op::put: return root_of_puts(graph, node).op == Op::input;
-    case Op::take: return graph.operand(node, 1).op != Op::constant;
+    case Op::take: return !is_look_up(graph, node) && graph.operand(node, 1).op != Op::constant;
     case Op::reduce_axis:
     case Op::global: return has_count(node);
     case Op::input:
@@ -43,8 +43,12 @@ bool picks_a_part(const Graph& graph, const Node& node) {
 
 class LoopChooser {
  public:
-  LoopChooser(Graph& graph, const Tuning& tuning)
-      : graph_{graph}, tuning_{tuning}, users_(graph.size()), is_output_(graph.size()) {
+  LoopChooser(Graph& graph, const Setting& setting)
+      : graph_{graph},
+        tuning_{setting.tuning},
+        scatters_{setting.optimisations.scattering},
+        users_(graph.size()),
+        is_output_(graph.size()) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       for (const NodeId operand : graph[id].operands) users_[operand].push_back(id);
     }
@@ -121,7 +125,9 @@ class LoopChooser {
                                std::ranges::all_of(users_[id], [&](NodeId user) {
                                  return is_by_component(graph_[user]);
                                });
-      if (node.looping == Looping::nest && (node.op == Op::global || only_serves)) {
+      if (is_sum_by_index(node)) {
+        node.looping = scatters_ ? Looping::by_term : Looping::by_component;
+      } else if (node.looping == Looping::nest && (node.op == Op::global || only_serves)) {
         node.looping = Looping::by_component;
       }
     }
@@ -129,12 +135,13 @@ class LoopChooser {
 
   Graph& graph_;
   const Tuning& tuning_;
+  bool scatters_;
   std::vector<std::vector<NodeId>> users_;
   std::vector<bool> is_output_;
 };
 
 }  // namespace
 
-void choose_loops(Plan& plan) { LoopChooser{plan.graph, plan.setting.tuning}.run(); }
+void choose_loops(Plan& plan) { LoopChooser{plan.graph, plan.setting}.run(); }
 
 }  // namespace easier::codegen

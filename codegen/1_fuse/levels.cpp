@@ -74,7 +74,10 @@ Domain domain_of(const Graph& graph, const Node& node) {
   const Node& looped = is_update(graph, node) ? graph.operand(node, 2) : node;
   const graph::Type& type = node.op == Op::global ? graph.operand(node).type : looped.type;
   if (!is_by_component(looped)) return {type.set};
-  if (node.op != Op::global || node.operands.size() == 1) return {type.set, type.components()};
+  if (is_sum_by_index(node) && node.looping == graph::Looping::by_component) {
+    return {type.set, node.type.components()};
+  }
+  if (node.op != Op::global || !has_count(node)) return {type.set, type.components()};
   return {type.set, type.components(), node.operands[1], type.components() / type.shape[0]};
 }
 
@@ -82,6 +85,7 @@ Domain domain_of(const Graph& graph, const Node& node) {
 bool reads_in_step(const Graph& graph, const Node& node, int position) {
   const graph::Type& operand = graph.operand(node, position).type;
   if (is_update(graph, node)) return position == 2;
+  if (is_sum_by_index(node)) return false;
   if (!is_by_component(graph.operand(node, position)))
     return !is_indexed_at_run_time(graph, node, position);
   switch (node.op) {

@@ -93,11 +93,11 @@ std::int64_t cost_of_arithmetic(const Graph& graph, const Node& node, const Tuni
   switch (node.op) {
     case Op::apply: return node.type.components() * tuning.price_of(node.function);
     case Op::reduce_axis: return graph.operand(node).type.components();
+    case Op::take: return is_look_up(graph, node) ? node.type.components() * tuning.load_price : 0;
     // These only move numbers, or are never inlined.
     case Op::input:
     case Op::constant:
     case Op::strided:
-    case Op::take:
     case Op::put:
     case Op::select:
     case Op::reduce:

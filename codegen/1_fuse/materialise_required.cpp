@@ -122,7 +122,7 @@ class Materialiser {
     const NodeId operand = node.operands[position];
     const graph::Type& type = graph_[operand].type;
     const bool has_rows = node.op == Op::global || !node.type.replicated();
-    if (has_rows && type.replicated()) return true;
+    if ((has_rows && type.replicated()) || is_sum_by_index(node)) return true;
     if (node.op == Op::reduce && graph_.schema->maps[node.attribute].columns() > 1) return true;
     if (!is_by_component(graph_[operand])) return is_indexed_at_run_time(graph_, node, position);
     // A broadcast repeats the work, and layer upon layer of re-indexing multiplies the code.

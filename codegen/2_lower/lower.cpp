@@ -78,6 +78,8 @@ class Lowering {
     for (const NodeId id : wanted) {
       if (std::ranges::binary_search(nests_.roots(), id)) {
         define_whole(id);
+      } else if (is_sum_by_index(graph_[id])) {
+        accumulate_by_index(id);
       } else if (graph_[id].op == Op::global) {
         accumulate(id);
       } else if (is_update(graph_, graph_[id])) {
@@ -146,21 +148,55 @@ class Lowering {
     launch_.writes.push_back(id);
   }
 
+  /// To a component of the global reduction that is being made.
+  void add_term(Function function, Ref component, Ref term) {
+    const Ref record = build_.plus(component, build_.constant(records_));
+    launch_.kernel.accumulates.push_back(
+        {function, term, build_.parameter({Kind::records}),
+         build_.times(record, build_.number({Kind::record_stride}))});
+  }
+
+  void finish_global(NodeId id) {
+    records_ += graph_[id].type.components();
+    launch_.globals.push_back(id);
+  }
+
   void accumulate(NodeId id) {
     const Node& node = graph_[id];
-    const Ref stride = build_.number({Kind::record_stride});
     for (const Ref component : components(node.type.components())) {
       Ref term = value(node.operands[0], component, own_);
       if (node.operands.size() == 2 && launch_.kernel.guard == kNone) {
         const Ref entry = build_.quotient(component, graph::around(node.type.shape, 0).inner);
         term = build_.where(build_.less(entry, scalar(node.operands[1])), term, start(node));
       }
-      const Ref record = build_.plus(component, build_.constant(records_));
-      launch_.kernel.accumulates.push_back(
-          {node.function, term, build_.parameter({Kind::records}), build_.times(record, stride)});
+      add_term(node.function, component, term);
     }
-    records_ += node.type.components();
-    launch_.globals.push_back(id);
+    finish_global(id);
+  }
+
+  /// Either each term goes to its record, or each record looks through all terms for its own.
+  void accumulate_by_index(NodeId id) {
+    const Node& node = graph_[id];
+    const std::int64_t inner = graph::around(node.type.shape, 0).inner;
+    const Ref component = components(launch_.domain.components)[0];
+    const Ref along = build_.quotient(component, inner);
+    const Ref within = build_.remainder(component, inner);
+    const auto entry = [&](Ref j) {
+      return build_.clamp(value(node.operands[1], j, own_), node.attribute - 1);
+    };
+    const auto at = [&](Ref j) { return build_.plus(build_.times(j, inner), within); };
+    if (node.looping == Looping::by_term) {
+      const Ref record = at(entry(along));
+      add_term(node.function, record, value(node.operands[0], component, own_));
+      return finish_global(id);
+    }
+    for (std::int64_t position = 0; position < graph_.operand(node).type.shape[0]; ++position) {
+      const Ref j = build_.constant(position);
+      const Ref is_own = build_.apply(Function::eq, DType::boolean, {entry(j), along});
+      const Ref term = value(node.operands[0], at(j), own_);
+      add_term(node.function, component, build_.where(is_own, term, start(node)));
+    }
+    finish_global(id);
   }
 
   // Loop nests.
@@ -361,7 +397,10 @@ class Lowering {
     const auto whole = graph::around(graph_.operand(node).type.shape, node.attribute);
     const std::int64_t length = node.type.shape[node.attribute];
     Position at = split(component, length, whole.inner);
-    at.along = build_.plus(at.along, build_.clamp(scalar(node.operands[1]), whole.length - length));
+    at.along =
+        is_look_up(graph_, node)
+            ? build_.clamp(value(node.operands[1], at.along, site), whole.length - 1)
+            : build_.plus(at.along, build_.clamp(scalar(node.operands[1]), whole.length - length));
     return value(node.operands[0], join(at, whole.length, whole.inner), site);
   }
 

@@ -76,7 +76,9 @@ void Nests::claim_operands(NodeId id) {
   const bool has_pieces = node.op == Op::put && is_nest && use.host == id;
   for (const NodeId operand : node.operands) {
     const auto entry = uses_.find(operand);
-    if (entry == uses_.end()) continue;
+    // A look-up loads just the entries that it names.
+    const bool is_table = is_look_up(graph_, node) && operand != node.operands[1];
+    if (entry == uses_.end() || is_table) continue;
     NodeId host = kNone;
     if (has_pieces || is_update(graph_, node)) {
       host = operand;

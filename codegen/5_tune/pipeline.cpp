@@ -38,7 +38,10 @@ class Cutter {
       : kernel_{kernel}, needs_(kernel.instructions.size()), stage_(needs_.size(), kNone) {
     for (const Ref ref : kernel.body) find_needs(ref, needs_[ref]);
     for (const Instruction& store : kernel.stores) note(results_, store.operands[1]);
-    for (const Accumulate& sum : kernel.accumulates) note(results_, sum.term);
+    for (const Accumulate& sum : kernel.accumulates) {
+      note(results_, sum.term);
+      note(results_, sum.offset);
+    }
   }
 
   std::vector<PipelineStage> run() {

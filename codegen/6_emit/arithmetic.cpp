@@ -62,6 +62,15 @@ Value* floor_quotient(llvm::IRBuilder<>& ir, Value* a, Value* b) {
   return ir.CreateSelect(is_special, ir.CreateMul(a, b), floored);
 }
 
+/// LLVM's shifts are poison for a count beyond the width.
+Value* shift(llvm::IRBuilder<>& ir, bool is_left, Value* x, Value* count) {
+  Value* last = integer_like(count, bits_of(x->getType()) - 1);
+  Value* bounded = ir.CreateBinaryIntrinsic(intrinsic::umin, count, last);
+  if (!is_left) return ir.CreateAShr(x, bounded);
+  return ir.CreateSelect(ir.CreateICmpULE(count, last), ir.CreateShl(x, bounded),
+                         integer_like(x, 0));
+}
+
 Value* compare(llvm::IRBuilder<>& ir, Function function, Value* a, Value* b) {
   using P = llvm::CmpInst::Predicate;
   const auto pick = [&](P real, P integer, P boolean) {
@@ -122,6 +131,11 @@ Value* emit_function(Frame& frame, Function function, DType result,
     case Function::max: return extremum(frame, function == Function::min, a, b);
     case Function::floor_div: return floor_quotient(ir, a, b);
     case Function::mod: return ir.CreateSub(a, ir.CreateMul(floor_quotient(ir, a, b), b));
+    case Function::bit_and: return ir.CreateAnd(a, b);
+    case Function::bit_or: return ir.CreateOr(a, b);
+    case Function::bit_xor: return ir.CreateXor(a, b);
+    case Function::shift_left:
+    case Function::shift_right: return shift(ir, function == Function::shift_left, a, b);
     case Function::div: return ir.CreateFDiv(a, b);
     case Function::fma: return call(intrinsic::fma);
     case Function::sqrt: return call(intrinsic::sqrt);

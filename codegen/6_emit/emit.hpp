@@ -23,6 +23,9 @@ Value* emit_function(Frame& frame, Function function, DType result,
 /// Of float64, from basic arithmetic alone, so it has the same bits on every target.
 Value* emit_cube_root(llvm::IRBuilder<>& ir, Value* argument);
 
+/// Adds each lane's term to the record at that lane's offset. No other thread may share them.
+void scatter_terms(Frame& frame, Value* terms, Value* records, Value* offsets);
+
 /// Each lane's part of one global reduction, kept in registers while the kernel walks its rows.
 class Accumulator {
  public:

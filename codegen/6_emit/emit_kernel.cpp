@@ -28,11 +28,17 @@ class Emitter {
         for (const Instruction& store : kernel_.stores) memory_.store(store, row_);
         memory_.finish_row(row_);
         for (std::size_t i = 0; i < accumulators.size(); ++i) {
-          accumulators[i].add(term_of(kernel_.accumulates[i]));
+          const Accumulate& sum = kernel_.accumulates[i];
+          if (kernel_[sum.offset].varying) {
+            scatter_terms(frame_, term_of(sum), frame_.pointer(sum.records), values_[sum.offset]);
+          } else {
+            accumulators[i].add(term_of(sum));
+          }
         }
       });
       for (std::size_t i = 0; i < accumulators.size(); ++i) {
         const Accumulate& sum = kernel_.accumulates[i];
+        if (kernel_[sum.offset].varying) continue;
         accumulators[i].deposit(frame_.pointer(sum.records), values_[sum.offset]);
       }
     });

@@ -33,6 +33,10 @@ Value* Memory::address(std::int64_t buffer, DType dtype, Value* offset) {
   return ir_.CreateGEP(type_of(dtype), frame_.pointer(static_cast<int>(buffer)), offset);
 }
 
+Value* Memory::in_lane(Value* value, int lane) {
+  return value->getType()->isVectorTy() ? ir_.CreateExtractElement(value, lane) : value;
+}
+
 /// The displacement comes last, so that it ends up in the instruction.
 Value* Memory::lane_address(const Instruction& access, Displaced offset, Cursor cursor, int lane) {
   llvm::Type* scalar = type_of(access.dtype);
@@ -41,8 +45,7 @@ Value* Memory::lane_address(const Instruction& access, Displaced offset, Cursor 
 }
 
 Value* Memory::base_address(const Instruction& access, Ref base, Cursor cursor, int lane) {
-  Value* offset = base == kNone ? ir_.getInt64(0) : values_[base];
-  if (offset->getType()->isVectorTy()) offset = ir_.CreateExtractElement(offset, lane);
+  Value* offset = base == kNone ? ir_.getInt64(0) : in_lane(values_[base], lane);
   if (access.is_sliced) offset = ir_.CreateMul(offset, ir_.getInt64(frame_.lanes));
   llvm::Type* scalar = type_of(access.dtype);
   const auto staged = staged_.find(access.immediate);
@@ -76,12 +79,13 @@ Value* Memory::place(Parameter places, Value* row, int loop) {
   return known;
 }
 
-Value* Memory::scratch_address(const Instruction& access) {
+Value* Memory::scratch_address(const Instruction& access, int lane) {
   Value* array = ir_.CreateConstGEP1_64(ir_.getInt8Ty(), scratch_,
                                         kernel_.arrays[access.immediate].start * frame_.lanes);
   llvm::Type* vector = frame_.per_lane(type_of(access.dtype));
   const auto [base, displacement] = offset_of(access);
-  if (base != kNone) array = ir_.CreateGEP(vector, array, values_[base]);
+  if (base != kNone) array = ir_.CreateGEP(vector, array, in_lane(values_[base], lane));
+  array = ir_.CreateConstGEP1_64(type_of(access.dtype), array, lane);
   return ir_.CreateConstGEP1_64(vector, array, displacement);
 }
 
@@ -186,7 +190,16 @@ Value* Memory::load_by_pieces(Ref ref, Cursor cursor) {
 }
 
 Value* Memory::load_scratch(const Instruction& load) {
-  Value* loaded = ir_.CreateLoad(frame_.per_lane(type_of(load.dtype)), scratch_address(load));
+  llvm::Type* scalar = type_of(load.dtype);
+  if (frame_.lanes == 1 || !kernel_[load.operands[0]].varying) {
+    return from_memory(ir_.CreateLoad(frame_.per_lane(scalar), scratch_address(load, 0)),
+                       load.dtype);
+  }
+  Value* loaded = llvm::PoisonValue::get(frame_.per_lane(scalar));
+  for (int lane = 0; lane < frame_.lanes; ++lane) {
+    loaded =
+        ir_.CreateInsertElement(loaded, ir_.CreateLoad(scalar, scratch_address(load, lane)), lane);
+  }
   return from_memory(loaded, load.dtype);
 }
 
@@ -277,7 +290,7 @@ void Memory::finish_row(Value* row) {
 }
 
 void Memory::store_scratch(const Instruction& store) {
-  ir_.CreateStore(to_memory(values_[store.operands[1]]), scratch_address(store));
+  ir_.CreateStore(to_memory(values_[store.operands[1]]), scratch_address(store, 0));
 }
 
 }  // namespace easier::codegen

@@ -57,13 +57,14 @@ class Memory {
 
   llvm::Type* type_of(DType dtype);
   Value* address(std::int64_t buffer, DType dtype, Value* offset);
+  Value* in_lane(Value* value, int lane);
   Value* lane_address(const Instruction& access, Displaced offset, Cursor cursor, int lane);
   Value* base_address(const Instruction& access, Ref base, Cursor cursor, int lane);
   Displaced offset_of(const Instruction& access) const {
     return split_offset(kernel_, access.operands[0]);
   }
   Value* place(Parameter places, Value* row, int loop);
-  Value* scratch_address(const Instruction& access);
+  Value* scratch_address(const Instruction& access, int lane);
 
   bool is_streamed(const Instruction& access) const;
   bool is_staged(const Instruction& access) const;

@@ -46,6 +46,63 @@ Value* power_of_two(Builder& ir, Value* exponent) {
   return as_real(ir, ir.CreateShl(biased, kMantissaBits));
 }
 
+/// The lowest top that holds a term.
+Value* top_for(Builder& ir, Value* term) {
+  // A term below 2^e needs top >= (e + kFirstScale - 39) / 40, rounded up.
+  Value* biased = ir.CreateAnd(ir.CreateLShr(as_integer(ir, term), kMantissaBits), 2047);
+  llvm::Type* narrow = biased->getType()->getWithNewType(ir.getInt32Ty());
+  Value* needed = ir.CreateTrunc(biased, narrow);
+  needed = ir.CreateBinaryIntrinsic(intrinsic::usub_sat, needed,
+                                    integer_like(needed, kExponentBias - 1 - kFirstScale));
+  needed = ir.CreateZExt(ir.CreateUDiv(needed, integer_like(needed, kBinBits)), biased->getType());
+  Value* is_finite = ir.CreateICmpNE(biased, integer_like(biased, 2047));
+  return ir.CreateSelect(is_finite, needed, integer_like(needed, kNotFinite));
+}
+
+/// The power of two that makes the unit of the top bin 1.
+Value* scale_for(Builder& ir, Value* top) {
+  return power_of_two(ir, ir.CreateSub(integer_like(top, kFirstScale),
+                                       ir.CreateMul(top, integer_like(top, kBinBits))));
+}
+
+Value* scaled_if_finite(Builder& ir, Value* term, Value* scale) {
+  Value* size = ir.CreateUnaryIntrinsic(intrinsic::fabs, term);
+  return ir.CreateSelect(ir.CreateFCmpOLT(size, real_like(term, INFINITY)),
+                         ir.CreateFMul(term, scale), real_like(term, 0));
+}
+
+void count_infinities(Builder& ir, Value* term, Bins& bins) {
+  Value* rises = ir.CreateFCmpUEQ(term, real_like(term, INFINITY));
+  Value* falls = ir.CreateFCmpUEQ(term, real_like(term, -INFINITY));
+  bins[0] = ir.CreateAdd(bins[0], ir.CreateZExt(rises, bins[0]->getType()));
+  bins[1] = ir.CreateAdd(bins[1], ir.CreateZExt(falls, bins[1]->getType()));
+}
+
+/// A scaled term's count in each bin, plus the bits of the bin's shifter.
+Bins cut_into_bins(Builder& ir, Value* rest) {
+  Bins counts;
+  for (int bin = 0; bin < kBins; ++bin) {
+    Value* shifter = real_like(rest, shifter_of(bin));
+    Value* shifted = ir.CreateFAdd(rest, shifter);
+    counts[bin] = as_integer(ir, shifted);
+    rest = ir.CreateFSub(rest, ir.CreateFSub(shifted, shifter));
+  }
+  return counts;
+}
+
+/// The sum of one term.
+Partial partial_of(Builder& ir, Value* term) {
+  Value* zero = integer_like(as_integer(ir, term), 0);
+  if (term->getType()->isIntOrIntVectorTy()) return {zero, {term, zero, zero}};
+  Value* top = top_for(ir, term);
+  Bins bins = cut_into_bins(ir, scaled_if_finite(ir, term, scale_for(ir, top)));
+  for (int bin = 0; bin < kBins; ++bin) {
+    bins[bin] = ir.CreateSub(bins[bin], as_integer(ir, real_like(term, shifter_of(bin))));
+  }
+  count_infinities(ir, term, bins);
+  return {top, bins};
+}
+
 /// The bins as they stand under a top that is `gap` higher.
 Bins lowered(Builder& ir, const Bins& bins, Value* gap) {
   Bins result;
@@ -266,6 +323,32 @@ Partial take_records(Frame& frame, Value* records, Value* first, Value* end) {
 
 }  // namespace
 
+void scatter_terms(Frame& frame, Value* terms, Value* records, Value* offsets) {
+  Builder& ir = frame.ir;
+  const Partial all = partial_of(ir, terms);
+  const std::array words{frame.variable(offsets), frame.variable(all.top),
+                         frame.variable(all.bins[0]), frame.variable(all.bins[1]),
+                         frame.variable(all.bins[2])};
+  frame.repeat(ir.getInt64(0), ir.getInt64(frame.lanes), ir.getInt64(1), [&](Value* lane) {
+    const auto word = [&](int which) {
+      return ir.CreateLoad(ir.getInt64Ty(), ir.CreateGEP(ir.getInt64Ty(), words[which], lane));
+    };
+    Value* offset = word(0);
+    Partial own{word(1)};
+    for (int bin = 0; bin < kBins; ++bin)
+      own.bins[bin] = ir.CreateSExt(word(2 + bin), ir.getInt128Ty());
+    const Partial record = load_record(ir, records, offset);
+    // Most terms have the top of their record, and then no bin moves.
+    Value* is_level = ir.CreateICmpEQ(record.top, own.top);
+    frame.when(is_level, [&] {
+      store_record(ir, merged(ir, record, {record.top, own.bins}), records, offset);
+    });
+    frame.when(ir.CreateNot(is_level), [&] {
+      store_record(ir, merged(ir, load_record(ir, records, offset), own), records, offset);
+    });
+  });
+}
+
 Accumulator::Accumulator(Frame& frame, Function function, DType dtype)
     : frame_{frame}, function_{function}, dtype_{dtype} {
   Value* zero = frame.spread(frame.ir.getInt64(0));
@@ -294,12 +377,9 @@ void Accumulator::add_to_bins(Value* term) {
   Value* overflows = ir.CreateFCmpUGE(size, real_like(size, std::ldexp(1.0, kBinBits - 1)));
   frame_.when(frame_.any(overflows), [&] { raise_top(term, scaled); }, /*is_rare=*/true);
 
-  Value* rest = frame_.get(scaled);
+  const Bins counts = cut_into_bins(ir, frame_.get(scaled));
   for (int bin = 0; bin < kBins; ++bin) {
-    Value* shifter = real_like(rest, shifter_of(bin));
-    Value* shifted = ir.CreateFAdd(rest, shifter);
-    ir.CreateStore(ir.CreateAdd(frame_.get(bins_[bin]), as_integer(ir, shifted)), bins_[bin]);
-    rest = ir.CreateFSub(rest, ir.CreateFSub(shifted, shifter));
+    ir.CreateStore(ir.CreateAdd(frame_.get(bins_[bin]), counts[bin]), bins_[bin]);
   }
   ir.CreateStore(ir.CreateAdd(frame_.get(shifters_), ir.getInt64(1)), shifters_);
 }
@@ -313,33 +393,20 @@ Value* Accumulator::count(int bin) {
 
 void Accumulator::raise_top(Value* term, llvm::AllocaInst* scaled) {
   Builder& ir = frame_.ir;
-  // A term below 2^e needs top >= (e + kFirstScale - 39) / 40, rounded up.
-  Value* biased = ir.CreateAnd(ir.CreateLShr(as_integer(ir, term), kMantissaBits), 2047);
-  llvm::Type* narrow = biased->getType()->getWithNewType(ir.getInt32Ty());
-  Value* needed = ir.CreateTrunc(biased, narrow);
-  needed = ir.CreateBinaryIntrinsic(intrinsic::usub_sat, needed,
-                                    integer_like(needed, kExponentBias - 1 - kFirstScale));
-  needed = ir.CreateZExt(ir.CreateUDiv(needed, integer_like(needed, kBinBits)), biased->getType());
-  Value* is_finite = ir.CreateICmpNE(biased, integer_like(biased, 2047));
-  needed = ir.CreateSelect(is_finite, needed, integer_like(needed, kNotFinite));
+  Value* needed = top_for(ir, term);
 
   Value* old_top = frame_.get(top_);
   Value* top = ir.CreateBinaryIntrinsic(intrinsic::umax, old_top, needed);
   Bins bins{count(0), count(1), count(2)};
   bins = lowered(ir, bins, ir.CreateSub(top, old_top));
-  Value* rises = ir.CreateFCmpUEQ(term, real_like(term, INFINITY));
-  Value* falls = ir.CreateFCmpUEQ(term, real_like(term, -INFINITY));
-  bins[0] = ir.CreateAdd(bins[0], ir.CreateZExt(rises, top->getType()));
-  bins[1] = ir.CreateAdd(bins[1], ir.CreateZExt(falls, top->getType()));
+  count_infinities(ir, term, bins);
 
-  Value* scale = power_of_two(ir, ir.CreateSub(integer_like(top, kFirstScale),
-                                               ir.CreateMul(top, integer_like(top, kBinBits))));
+  Value* scale = scale_for(ir, top);
   ir.CreateStore(top, top_);
   ir.CreateStore(scale, scale_);
   ir.CreateStore(ir.getInt64(0), shifters_);
   for (int bin = 0; bin < kBins; ++bin) ir.CreateStore(bins[bin], bins_[bin]);
-  ir.CreateStore(ir.CreateSelect(is_finite, ir.CreateFMul(term, scale), real_like(term, 0)),
-                 scaled);
+  ir.CreateStore(scaled_if_finite(ir, term, scale), scaled);
 }
 
 void Accumulator::deposit(Value* records, Value* offset) {

@@ -49,7 +49,10 @@ std::vector<int> count_uses(const Kernel& kernel) {
   for (const Loop& loop : kernel.loops) {
     for (const Ref operand : operands_of(loop)) ++uses[operand];
   }
-  for (const Accumulate& sum : kernel.accumulates) ++uses[sum.term];
+  for (const Accumulate& sum : kernel.accumulates) {
+    ++uses[sum.term];
+    ++uses[sum.offset];
+  }
   return uses;
 }
 

@@ -131,7 +131,8 @@ inline bool is_unrolled(const Loop& loop) {
 /// On a CPU, the first mask of a slice has from this bit on how many steps in a row have all lanes.
 inline constexpr int kFullStepsShift = 16;
 
-/// Adds each row's term to the record of a global reduction.
+/// Adds each row's term to the record of a global reduction. On a CPU, the offset may differ by
+/// row.
 struct Accumulate {
   Function function = Function::add;
   Ref term = kNone;

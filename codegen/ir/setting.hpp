@@ -22,6 +22,7 @@ struct Optimisations {
   bool pipelining = true;
   bool slicing = true;
   bool streaming = true;
+  bool scattering = true;
 };
 
 /// How the numbers of a value lie in its buffer.

@@ -71,6 +71,9 @@ std::vector<bool> find_arrays(const Graph& graph) {
     const bool loops_over_operands =
         is_looped_reduction(graph, node) ||
         (is_in_loop(node) && (reads_in_order(graph, node) || node.op == Op::reduce_axis));
+    if (is_look_up(graph, node) && is_nest) {
+      is_scattered[node.operands[1]] = true;
+    }
     for (const NodeId operand : node.operands) {
       if (loops_over_operands && !is_in_loop(graph[operand])) is_scattered[operand] = true;
     }

@@ -15,7 +15,7 @@ using graph::NodeId;
 inline constexpr std::int64_t kLongestUnrolled = 12;
 
 inline bool is_by_component(const graph::Node& node) {
-  return node.looping == graph::Looping::by_component;
+  return node.looping == graph::Looping::by_component || node.looping == graph::Looping::by_term;
 }
 
 /// Whether each component of a node comes from the same one of its operands.

@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
+
+#include "graph/intervals.hpp"
 
 namespace easier::detail {
 namespace {
@@ -18,14 +22,16 @@ struct Check {
 };
 
 /// What a node's second operand says about the axis of its first.
-enum class Position { none, index, count };
+enum class Position { none, index, indices, count };
 
-Position position_in(const graph::Node& node) {
+Position position_in(const graph::Graph& graph, const graph::Node& node) {
   switch (node.op) {
-    case Op::take:
+    case Op::take: return is_look_up(graph, node) ? Position::indices : Position::index;
     case Op::put: return Position::index;
     case Op::reduce_axis:
-    case Op::global: return has_count(node) ? Position::count : Position::none;
+    case Op::global:
+      if (is_sum_by_index(node)) return Position::indices;
+      return has_count(node) ? Position::count : Position::none;
     case Op::input:
     case Op::constant:
     case Op::apply:
@@ -37,29 +43,59 @@ Position position_in(const graph::Node& node) {
   graph::unreachable();
 }
 
-std::optional<Check> check_for(const graph::Graph& graph, const graph::Node& node) {
-  const Position position = position_in(node);
-  if (position == Position::none) return std::nullopt;
-  const bool is_index = position == Position::index;
-  const std::int64_t length = graph.operand(node).type.shape[node.attribute];
-  const std::int64_t highest = is_index ? length - 1 : length;
-  const graph::Node& index = graph.operand(node, 1);
-  if (index.op == Op::constant && index.attribute >= 0 && index.attribute <= highest) {
-    return std::nullopt;
+std::vector<Check> find_checks(const graph::Graph& graph) {
+  const std::vector<graph::Interval> intervals = graph::find_intervals(graph);
+  std::vector<Check> checks;
+  std::set<std::pair<NodeId, std::int64_t>> seen;
+  for (const graph::Node& node : graph.nodes) {
+    const Position position = position_in(graph, node);
+    if (position == Position::none) continue;
+    const bool is_index = position != Position::count;
+    const std::int64_t length =
+        is_sum_by_index(node) ? node.attribute : graph.operand(node).type.shape[node.attribute];
+    const std::int64_t highest = is_index ? length - 1 : length;
+    const NodeId index = node.operands[1];
+    const bool is_safe = intervals[index].low >= 0 && intervals[index].high <= highest;
+    if (is_safe || !seen.emplace(index, highest).second) continue;
+    checks.push_back(
+        {index, highest,
+         fmt::format("{}: a run-time {} was out of range for a dimension of length {}",
+                     graph::to_string(node.where), is_index ? "index" : "count", length)});
   }
-  return Check{node.operands[1], highest,
-               fmt::format("{}: a run-time {} was out of range for a dimension of length {}",
-                           graph::to_string(node.where), is_index ? "index" : "count", length)};
+  return checks;
+}
+
+/// A replicated bool: whether the index of any element is out of range. Its reduction shares the
+/// message of any others in its stage.
+NodeId add_test(graph::Graph& graph, const Check& check) {
+  graph::Type type = graph[check.index].type;
+  const Location where = graph[check.index].where;
+  const auto add = [&](Op op, graph::DType dtype, Function function, std::vector<NodeId> operands,
+                       std::int64_t attribute = 0) {
+    return graph.add(
+        {op, {type.set, type.shape, dtype}, std::move(operands), attribute, function, {}, where});
+  };
+  const auto number = [&](std::int64_t value) {
+    return add(Op::constant, type.dtype, {}, {}, value);
+  };
+  // An index is in range if neither it nor its distance from the highest has the sign bit.
+  const NodeId room =
+      add(Op::apply, type.dtype, Function::sub, {number(check.highest), check.index});
+  NodeId lowest = add(Op::apply, type.dtype, Function::bit_or, {check.index, room});
+  if (!std::exchange(type.shape, {}).empty()) {
+    lowest = add(Op::reduce_axis, type.dtype, Function::min, {lowest});
+  }
+  if (std::exchange(type.set, graph::kReplicated) != graph::kReplicated) {
+    lowest = add(Op::global, type.dtype, Function::min, {lowest});
+  }
+  return add(Op::apply, graph::DType::boolean, Function::lt, {lowest, number(0)});
 }
 
 }  // namespace
 
 std::shared_ptr<Checks> add_bounds_checks(Job& job, Faults& faults) {
   graph::Graph& graph = job.graph;
-  std::vector<Check> checks;
-  for (const graph::Node& node : graph.nodes) {
-    if (auto check = check_for(graph, node)) checks.push_back(std::move(*check));
-  }
+  std::vector<Check> checks = find_checks(graph);
   if (checks.empty()) return nullptr;
 
   const graph::Type integer = faults.flag.type;
@@ -85,11 +121,8 @@ std::shared_ptr<Checks> add_bounds_checks(Job& job, Faults& faults) {
     const NodeId code =
         apply(Function::add, integer, {first_code, number(std::ssize(result->messages))});
     result->messages.push_back(std::move(check.message));
-    const NodeId zero = number(0);
-    const NodeId below = apply(Function::lt, boolean, {check.index, zero});
-    const NodeId above = apply(Function::lt, boolean, {number(check.highest), check.index});
-    const NodeId outside = apply(Function::max, boolean, {below, above});
-    const NodeId is_first = apply(Function::eq, boolean, {flag, zero});
+    const NodeId outside = add_test(graph, check);
+    const NodeId is_first = apply(Function::eq, boolean, {flag, number(0)});
     const NodeId is_news = apply(Function::min, boolean, {outside, is_first});
     flag = apply(Function::where, integer, {is_news, code, flag});
   }

@@ -27,7 +27,7 @@ Graph fix_slices_of_computed_values(const Graph& graph) {
     if (node.op == Op::take) ++slices[node.operands[0]];
   }
   return rewrite(graph, [&](Graph& result, NodeId id, Node node) {
-    if (node.op != Op::take || slices[graph[id].operands[0]] == 1)
+    if (node.op != Op::take || is_look_up(result, node) || slices[graph[id].operands[0]] == 1)
       return result.add(std::move(node));
     const Node& whole = result.operand(node);
     const Node& start = result.operand(node, 1);

@@ -60,6 +60,7 @@ void disable(const std::string& names, codegen::Optimisations& on, bool& threads
                                                     {"pipelining", &on.pipelining},
                                                     {"slicing", &on.slicing},
                                                     {"streaming", &on.streaming},
+                                                    {"scattering", &on.scattering},
                                                     {"threads", &threads}});
   for (const std::string& name : words_of(names)) *named(name, "EASIER_DISABLE", switches) = false;
 }
@@ -111,7 +112,8 @@ void tune(Machine& machine, const std::string& threads) {
                              .prefetching = is_cpu,
                              .pipelining = is_cpu,
                              .slicing = is_cpu,
-                             .streaming = is_cpu};
+                             .streaming = is_cpu,
+                             .scattering = is_cpu};
     bool has_threads = true;
     disable(disabled, machine.optimisations, has_threads);
     adjust(adjusted, machine.tuning);

@@ -64,6 +64,26 @@ Tensor logic(std::string_view symbol, Function function, const Operand& a, const
       build.apply(function, {condition_of(build, a, symbol), condition_of(build, b, symbol)}));
 }
 
+std::vector<Value> bits_of(const Build& build, const Operand& a, const Operand& b, Kind least) {
+  std::vector<Value> values = build.promoted(std::array{a, b}, least);
+  if (const Kind dtype = values[0]->type().dtype; is_float(dtype)) {
+    build.fail(fmt::format("bitwise operations take integers, not {}; cast() first", name(dtype)));
+  }
+  return values;
+}
+
+Tensor bitwise(Function of_integers, Function of_booleans, const Operand& a, const Operand& b) {
+  const Build build{a, "combine"};
+  const std::vector<Value> values = bits_of(build, a, b, Kind::boolean);
+  return tensor(
+      build.apply(is_integer(values[0]->type().dtype) ? of_integers : of_booleans, values));
+}
+
+Tensor shifted(Function function, const Operand& x, const Operand& count) {
+  const Build build{x, "shift"};
+  return tensor(build.apply(function, bits_of(build, x, count, Kind::int32)));
+}
+
 Tensor rounding(Function function, const Operand& x) {
   const Build build{x, "round"};
   const Value value = build.value(x);
@@ -105,6 +125,25 @@ Tensor operator>=(const Operand& a, const Operand& b) { return b <= a; }
 Tensor operator&&(const Operand& a, const Operand& b) { return logic("&&", Function::min, a, b); }
 Tensor operator||(const Operand& a, const Operand& b) { return logic("||", Function::max, a, b); }
 Tensor operator!(const Operand& x) { return logic("!", Function::eq, x, false); }
+
+Tensor operator&(const Operand& a, const Operand& b) {
+  return bitwise(Function::bit_and, Function::min, a, b);
+}
+Tensor operator|(const Operand& a, const Operand& b) {
+  return bitwise(Function::bit_or, Function::max, a, b);
+}
+Tensor operator^(const Operand& a, const Operand& b) {
+  return bitwise(Function::bit_xor, Function::ne, a, b);
+}
+Tensor operator~(const Operand& x) {
+  return Build{x, "combine"}.value(x)->type().dtype == Kind::boolean ? !x : x ^ -1;
+}
+Tensor operator<<(const Operand& x, const Operand& count) {
+  return shifted(Function::shift_left, x, count);
+}
+Tensor operator>>(const Operand& x, const Operand& count) {
+  return shifted(Function::shift_right, x, count);
+}
 
 Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false) {
   const Build build{condition, "combine"};

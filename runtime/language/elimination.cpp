@@ -1,10 +1,11 @@
-// det, inverse and solve, written out entry by entry. Pivoting is by `where`, so all rows take one
-// path.
+// det, inverse and solve. Small matrices are written out entry by entry, and pivoted by `where`, so
+// that all rows take one path.
 #include <fmt/format.h>
 
 #include <array>
 #include <cmath>
 
+#include "runtime/language/pivoting.hpp"
 #include "runtime/language/scaling.hpp"
 
 namespace easier {
@@ -14,7 +15,8 @@ using namespace detail;
 using Row = std::vector<Value>;
 using Matrix = std::vector<Row>;
 
-constexpr std::int64_t kLargest = 8;
+constexpr std::int64_t kLargest = 128;
+constexpr std::int64_t kLargestWrittenOut = 8;
 /// Up to here, cofactors are cheaper than elimination.
 constexpr std::size_t kLargestByCofactors = 3;
 
@@ -31,13 +33,13 @@ class Algebra {
     return matrix;
   }
 
-  Matrix square(const Value& x, std::string_view call) const {
+  std::int64_t side_of_square(const Value& x, std::string_view call) const {
     const Shape& shape = x->type().shape;
     if (shape.size() != 2 || shape[0] != shape[1] || shape[0] > kLargest) {
       build.fail(fmt::format("{0} needs a square matrix of at most {1} x {1}, not shape {2}", call,
                              kLargest, graph::to_string(shape)));
     }
-    return entries(x, shape[0]);
+    return shape[0];
   }
 
   Tensor assemble(const Matrix& matrix, const Shape& shape) const {
@@ -228,27 +230,33 @@ class Algebra {
 Tensor det(const Operand& matrix) {
   const Algebra algebra{matrix};
   const Value x = algebra.build.promoted({&matrix, 1}, graph::DType::float32)[0];
-  return tensor(algebra.determinant(algebra.square(x, "det")));
+  const std::int64_t n = algebra.side_of_square(x, "det");
+  return tensor(n > kLargestWrittenOut ? det_by_steps(algebra.build, x)
+                                       : algebra.determinant(algebra.entries(x, n)));
 }
 
 Tensor inverse(const Operand& matrix) {
   const Algebra algebra{matrix};
   const Value x = algebra.build.promoted({&matrix, 1}, graph::DType::float32)[0];
-  return algebra.assemble(algebra.inverse(algebra.square(x, "inverse")), x->type().shape);
+  const std::int64_t n = algebra.side_of_square(x, "inverse");
+  if (n > kLargestWrittenOut) return tensor(inverse_by_steps(algebra.build, x));
+  return algebra.assemble(algebra.inverse(algebra.entries(x, n)), x->type().shape);
 }
 
 Tensor solve(const Operand& matrix, const Operand& rhs) {
   const Algebra algebra{matrix};
   const std::vector<Value> values =
       algebra.build.promoted(std::array{matrix, rhs}, graph::DType::float32);
-  const Matrix a = algebra.square(values[0], "solve");
+  const std::int64_t n = algebra.side_of_square(values[0], "solve");
   const Shape& shape = values[1]->type().shape;
-  if (shape.empty() || shape.size() > 2 || shape[0] != std::ssize(a)) {
+  if (shape.empty() || shape.size() > 2 || shape[0] != n) {
     algebra.build.fail(
         fmt::format("solve cannot take a right-hand side of shape {} for a matrix of shape {}",
                     graph::to_string(shape), graph::to_string(values[0]->type().shape)));
   }
-  return algebra.assemble(algebra.solve(a, algebra.entries(values[1], shape[0])), shape);
+  if (n > kLargestWrittenOut) return tensor(solve_by_steps(algebra.build, values[0], values[1]));
+  return algebra.assemble(
+      algebra.solve(algebra.entries(values[0], n), algebra.entries(values[1], n)), shape);
 }
 
 }  // namespace easier

@@ -1,9 +1,11 @@
 // tensor[index], for reading and for writing.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
-#include "runtime/language/build.hpp"
+#include "runtime/language/look_up.hpp"
 
 namespace easier {
 namespace {
@@ -19,14 +21,23 @@ struct Cut {
   Shape seen;
 };
 
-Cut cut_of(const Build& build, const Index& index, int axis, const Shape& shape) {
-  if (axis >= std::ssize(shape)) {
+/// Whether an index is more than one position for all elements.
+bool looks_up(const Index& index) {
+  const Value& position = Access::value(Access::position(index));
+  return position != nullptr && !(position->type().replicated() && position->type().shape.empty());
+}
+
+void require_axes(const Build& build, std::span<const Index> indices, const Shape& shape) {
+  if (indices.size() > shape.size()) {
     build.fail(
         shape.empty()
             ? "too many indices: they pick from each element's value, which here is "
               "one number; elements are picked by a Selector"
             : fmt::format("too many indices for a value of shape {}", graph::to_string(shape)));
   }
+}
+
+Cut cut_of(const Build& build, const Index& index, int axis, const Shape& shape) {
   const std::int64_t length = shape[axis];
   const auto from_start = [&](std::int64_t position) {
     return position < 0 ? position + length : position;
@@ -75,17 +86,68 @@ Value take(const Build& build, const Value& whole, const Cut& cut) {
   return build.reshape(build.node(node, {whole, cut.start}), cut.seen);
 }
 
-/// The cuts that a list of indices makes, each with the value that it is made in; `x` becomes the
-/// part.
-void descend(const Build& build, std::span<const Index> indices, Value& x,
-             std::vector<std::pair<Value, Cut>>& trail) {
+/// The look-ups come last and together, so that no element gets more of a table than it asks for.
+Value pick(const Build& build, Value x, std::span<const Index> indices) {
+  require_axes(build, indices, x->type().shape);
+  std::vector<LookUp> look_ups;
+  // The second index of table[i][j] joins the first.
+  std::optional<LookUp> earlier = undo_look_up(x);
   int axis = 0;
   for (const Index& index : indices) {
-    Cut cut = cut_of(build, index, axis, x->type().shape);
+    if (earlier && earlier->axis == axis) {
+      look_ups.push_back(*std::exchange(earlier, std::nullopt));
+      ++axis;
+    }
+    if (looks_up(index)) {
+      look_ups.push_back({axis++, as_index(build, Access::position(index)), build.where()});
+      continue;
+    }
+    const Cut cut = cut_of(build, index, axis, x->type().shape);
+    if (cut.seen != x->type().shape) x = take(build, x, cut);
+    if (Access::range(index)) {
+      ++axis;
+    } else if (earlier) {
+      --earlier->axis;
+    }
+  }
+  if (earlier) look_ups.push_back(*earlier);
+  return look_ups.empty() ? x : look_up(build, x, look_ups);
+}
+
+/// Gives a value back with one of its parts replaced.
+using Replace = std::function<Value(const Value& part)>;
+
+/// Makes `x` the part that a list of indices picks, and notes the way back for each of them.
+void descend(const Build& build, std::span<const Index> indices, Value& x,
+             std::vector<Replace>& trail) {
+  int axis = 0;
+  bool has_shaped = false;
+  for (const Index& index : indices) {
+    if (looks_up(index)) {
+      const LookUp place{axis, as_index(build, Access::position(index)), build.where()};
+      const graph::Type& type = place.index->type();
+      if (x->type().replicated() && !type.replicated()) {
+        build.fail(
+            "cannot assign to a replicated tensor at an index that differs by element; sum_by() "
+            "adds up what the elements give to each entry");
+      }
+      if (!type.shape.empty() && std::exchange(has_shaped, true)) {
+        build.fail(
+            "cannot assign at several indices with shapes; reshape to one axis, and combine them "
+            "into one index");
+      }
+      trail.emplace_back([=](const Value& part) { return replace_at(build, x, place, part); });
+      x = look_up(build, x, {&place, 1});
+      axis += static_cast<int>(type.shape.size());
+      continue;
+    }
+    const Cut cut = cut_of(build, index, axis, x->type().shape);
     if (Access::range(index)) ++axis;
     if (cut.seen == x->type().shape) continue;
-    trail.emplace_back(x, std::move(cut));
-    x = take(build, x, trail.back().second);
+    trail.emplace_back([=](const Value& part) {
+      return build.put(x, cut.start, build.reshape(part, cut.shape), cut.axis);
+    });
+    x = take(build, x, cut);
   }
 }
 
@@ -93,10 +155,7 @@ Tensor part_of(const Tensor& whole, std::span<const Index> indices) {
   if (indices.empty()) return whole;
   const Location& where = Access::where(Access::position(indices[0]));
   const Build build{where, "index"};
-  Value x = build.value({whole, where});
-  std::vector<std::pair<Value, Cut>> trail;
-  descend(build, indices, x, trail);
-  return tensor(x);
+  return tensor(pick(build, build.value({whole, where}), indices));
 }
 
 }  // namespace
@@ -130,13 +189,10 @@ void Slice::operator=(const Operand& value) && {
   const std::shared_ptr<Variable> whole = whole_.lock();
   if (whole == nullptr) build.fail("cannot assign to part of a tensor that no longer exists");
   Value x = read(whole, Access::where(value));
-  std::vector<std::pair<Value, Cut>> trail;
+  std::vector<Replace> trail;
   for (const std::vector<Index>& indices : path_) descend(build, indices, x, trail);
   x = build.fitted(build.value(value), x->type(), whole->context);
-  for (auto step = trail.rbegin(); step != trail.rend(); ++step) {
-    const auto& [outer, cut] = *step;
-    x = build.put(outer, cut.start, build.reshape(x, cut.shape), cut.axis);
-  }
+  for (auto step = trail.rbegin(); step != trail.rend(); ++step) x = (*step)(x);
   write(whole, std::move(x));
 }
 

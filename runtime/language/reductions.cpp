@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
+#include "runtime/language/look_up.hpp"
 #include "runtime/language/scaling.hpp"
 
 namespace easier {
@@ -108,6 +110,27 @@ Tensor sum_first(const Operand& x, const Operand& count) {
   build.axis(0, terms->type().shape);
   return tensor(
       global(build, Function::add, terms, type_of_sum(terms->type().dtype), build.index(count)));
+}
+
+Tensor sum_by(const Operand& index, const Operand& values, std::int64_t length) {
+  const Build build{index, "sum"};
+  const std::array given{as_index(build, index), build.value(values)};
+  const Shape& each = given[0]->type().shape;
+  Shape shape = given[1]->type().shape.empty() ? each : given[1]->type().shape;
+  if (shape.size() < each.size() || !std::equal(each.begin(), each.end(), shape.begin())) {
+    build.fail(fmt::format("sum_by needs values whose shape begins with the index's {}, not {}",
+                           graph::to_string(each), graph::to_string(shape)));
+  }
+  const graph::SetId set = build.common_set(given);
+  const std::shared_ptr<Context> context = context_of(given);
+  const Kind dtype = type_of_sum(given[1]->type().dtype);
+  const Value terms = build.broadcast(build.cast(given[1], widest(dtype)), set, shape, context);
+  const std::int64_t count = graph::product(each);
+  shape.erase(shape.begin(), shape.begin() + std::ssize(each));
+  shape.insert(shape.begin(), count);
+  const Value indices = build.reshape(build.broadcast(given[0], set, each, context), {count});
+  const auto add_up = set == graph::kReplicated ? sum_by_along : sum_by_over_set;
+  return tensor(build.cast(add_up(build, indices, build.reshape(terms, shape), length), dtype));
 }
 
 Tensor prod(const Operand& x) {

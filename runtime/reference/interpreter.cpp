@@ -90,12 +90,12 @@ class Step {
         return;
       case Op::apply: return apply();
       case Op::strided: return strided();
-      case Op::take:
+      case Op::take: return is_look_up(graph_, node_) ? look_up() : take_or_put();
       case Op::put: return take_or_put();
       case Op::reduce_axis: return reduce_axis();
       case Op::select: return select();
       case Op::reduce: return reduce();
-      case Op::global: return global();
+      case Op::global: return is_sum_by_index(node_) ? sum_by_index() : global();
       case Op::pack: break;
     }
     graph::unreachable();
@@ -167,6 +167,26 @@ class Step {
       T* in_whole = whole + (run * length + start) * inner;
       T* in_part = part + run * taken * inner;
       std::copy_n(is_take ? in_whole : in_part, taken * inner, is_take ? in_part : in_whole);
+    }
+  }
+
+  /// One of a row's indices, in [0, length).
+  Index entry(Index row, Index column, Index length) {
+    const Index given = operand<std::int64_t>(1)(type(1).replicated() ? 0 : row, column);
+    return std::clamp<Index>(given, 0, length - 1);
+  }
+
+  void look_up() {
+    const auto [outer, length, inner] = graph::around(type(0).shape, node_.attribute);
+    const Array<T> x = operand(0);
+    const Index rows = result().rows(), count = type(1).components();
+    T* next = result().data();
+    for (Index row = 0; row < rows; ++row) {
+      const T* whole = &x(type(0).replicated() ? 0 : row, 0);
+      for (Index run = 0; run < outer * count; ++run) {
+        const Index first = run / count * length + entry(row, run % count, length);
+        next = std::copy_n(whole + first * inner, inner, next);
+      }
     }
   }
 
@@ -242,6 +262,23 @@ class Step {
         for (Index row = 0; row < x.rows(); ++row) terms[row] = x(row, column);
         result()(0, column) = reduce_globally(engine_.ranks(), node_.function, terms);
       }
+    }
+  }
+
+  void sum_by_index() {
+    if constexpr (sizeof(T) == 8) {
+      const Array<T> x = operand(0);
+      const Index inner = graph::around(node_.type.shape, 0).inner;
+      std::vector<std::vector<T>> terms(node_.type.components());
+      for (Index row = 0; row < x.rows(); ++row) {
+        for (Index column = 0; column < x.cols(); ++column) {
+          const Index first = entry(row, column / inner, node_.attribute) * inner;
+          terms[first + column % inner].push_back(x(row, column));
+        }
+      }
+      std::ranges::transform(terms, result().data(), [&](const std::vector<T>& its_own) {
+        return reduce_globally(engine_.ranks(), Function::add, its_own);
+      });
     }
   }
 

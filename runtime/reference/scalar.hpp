@@ -70,6 +70,11 @@ T arithmetic(graph::Function function, T a, T b, T c = 0) {
     case tanh: return Sleef_cinz_tanhd1_u10purec(a);
     case floor_div:
     case mod:
+    case bit_and:
+    case bit_or:
+    case bit_xor:
+    case shift_left:
+    case shift_right:
     case eq:
     case ne:
     case lt:
@@ -84,7 +89,13 @@ template <std::integral T>
 T arithmetic(graph::Function function, T a, T b, T /*c*/ = 0) {
   using enum graph::Function;
   const auto wrapped = [](T x) { return static_cast<std::make_unsigned_t<T>>(x); };
+  const bool shifts_all_out = wrapped(b) >= 8 * sizeof(T);
   switch (function) {
+    case bit_and: return static_cast<T>(a & b);
+    case bit_or: return static_cast<T>(a | b);
+    case bit_xor: return static_cast<T>(a ^ b);
+    case shift_left: return static_cast<T>(shifts_all_out ? 0 : wrapped(a) << b);
+    case shift_right: return static_cast<T>(shifts_all_out ? (a < T{} ? -1 : 0) : a >> b);
     case add: return static_cast<T>(wrapped(a) + wrapped(b));
     case sub: return static_cast<T>(wrapped(a) - wrapped(b));
     case mul: return static_cast<T>(wrapped(a) * wrapped(b));
@@ -143,6 +154,11 @@ bool comparison(graph::Function function, T a, T b) {
     case max:
     case floor_div:
     case mod:
+    case bit_and:
+    case bit_or:
+    case bit_xor:
+    case shift_left:
+    case shift_right:
     case div:
     case fma:
     case sqrt:

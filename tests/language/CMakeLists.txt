@@ -1,7 +1,7 @@
 easier_add_test_program(language_test
   checkpoint_test.cpp containers_test.cpp contraction_test.cpp embedding_test.cpp host_test.cpp
-  lifetimes_test.cpp numbers_test.cpp pending_test.cpp programs_test.cpp ranges_test.cpp
-  trailing_test.cpp)
+  lifetimes_test.cpp look_up_test.cpp numbers_test.cpp pending_test.cpp programs_test.cpp
+  random_test.cpp ranges_test.cpp trailing_test.cpp)
 target_link_libraries(language_test PRIVATE Eigen3::Eigen fmt::fmt)
 easier_add_test(language_on_1 1 language_test)
 easier_add_test(language_on_3 3 language_test)

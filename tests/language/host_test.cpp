@@ -119,7 +119,7 @@ TEST_CASE("wrong shapes and types are refused") {
   REFUSED("index 3 is outside", v[3]);
   REFUSED("[2, 2) is empty", v[es::Range{2, 2}]);
   REFUSED("picked by a Selector", count[0]);
-  REFUSED("one replicated integer", v[count]);
+  REFUSED("one replicated integer", es::sum_along(v, 0, count));
   REFUSED("axis 1", es::sum_along(v, 1));
   REFUSED("cannot reshape (3, 2) to (4, -1)", es::reshape(m, {4, -1}));
   REFUSED("each axis once", es::transpose(m, {0, 0}));
@@ -128,7 +128,7 @@ TEST_CASE("wrong shapes and types are refused") {
   REFUSED("length 3 in one place and 2 in another", es::einsum("i,ji->j", {v, m}));
   REFUSED("needs \"->\"", es::einsum("i,i", {v, v}));
   REFUSED("square matrix", es::det(m));
-  REFUSED("at most 8 x 8", es::inverse(es::Tensor(set, es::ones({9, 9}))));
+  REFUSED("at most 128 x 128", es::inverse(es::Tensor(set, es::ones({129, 129}))));
   REFUSED("cannot assign float64 values to a tensor of type int32", count += 0.5);
   REFUSED("take integers", v % 2);
   REFUSED("needs a bool", es::where(v, 1, 2));

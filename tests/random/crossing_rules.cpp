@@ -187,12 +187,28 @@ Result element_index(Generator&, const Type& type) {
       type.dtype);
 }
 
+Result sum_by_index(Generator& g, const Type& type) {
+  if (type.set != kReplicated || type.shape.empty() || type.is_bool()) return {};
+  const int set = g.random.percent(10) ? kReplicated : g.set();
+  const Shape each = g.random.percent(65) ? Shape{} : Shape{g.dimension()};
+  Shape shape = each;
+  shape.insert(shape.end(), type.shape.begin() + 1, type.shape.end());
+  if (!g.affordable(each) || !g.affordable(shape)) return {};
+  const std::int64_t length = type.shape[0];
+  return converted({type.is_float() ? type : type.of(DType::int64),
+                    fmt::format("sum_by($, $, {})", length),
+                    {g.position(length, set, each), g.expression({set, shape, type.dtype})},
+                    [=](const Arguments& x) { return es::sum_by(x[0], x[1], length); }},
+                   type.dtype);
+}
+
 }  // namespace
 
 std::span<const Rule> crossing_rules() {
-  static constexpr Rule rules[] = {
-      {28, gather}, {20, reduce},   {6, reduce_twice}, {8, stencil},      {4, stages},
-      {50, global}, {10, hard_sum}, {14, sum_first},   {14, dot_or_norm}, {3, element_index}};
+  static constexpr Rule rules[] = {{20, sum_by_index}, {28, gather},      {20, reduce},
+                                   {6, reduce_twice},  {8, stencil},      {4, stages},
+                                   {50, global},       {10, hard_sum},    {14, sum_first},
+                                   {14, dot_or_norm},  {3, element_index}};
   return rules;
 }
 

@@ -67,6 +67,36 @@ Result division(Generator& g, const Type& type) {
               operands(g, of_integers ? type.of(DType::int32) : type, 2));
 }
 
+Result bitwise(Generator& g, const Type& type) {
+  if (type.is_float()) return {};
+  if (g.random.percent(15)) return call(type, {"~$", es::operator~}, g.expression(type));
+  if (type.is_integer() && g.random.percent(50)) {
+    const auto shift = g.random.pick<Binary>({{"($ << $)", es::operator<<}, {"($ >> $)", es::operator>>}});
+    return call(
+        type, shift,
+        {g.expression(type),
+         g.random.percent(50) ? g.operand(type) : converted(g.position(70, type.set), type.dtype)});
+  }
+  const auto binary = g.random.pick<Binary>({{"($ & $)", es::operator&}, {"($ | $)", es::operator|}, {"($ ^ $)", es::operator^}});
+  return call(type, binary, operands(g, type, 2));
+}
+
+Result draw(Generator& g, const Type& type) {
+  if (type.set == kReplicated || entries(type.shape) > 2) return {};
+  using Draw = std::pair<const char*, decltype(&es::random_bits)>;
+  const Draw how = !type.is_float()
+                       ? Draw{"random_bits($, $)", es::random_bits}
+                       : g.random.pick<Draw>({{"random_uniform($, $)", es::random_uniform},
+                                              {"random_normal($, $)", es::random_normal}});
+  g.budget -= 30;
+  return converted(
+      {type.of(type.is_float() ? DType::float64 : DType::int64),
+       how.first,
+       {g.position(1000, type.set), g.position(1000)},
+       [=](const Arguments& x) { return how.second(x.tensor(0).set(), x[0], x[1], type.shape); }},
+      type.dtype);
+}
+
 Result unary(Generator& g, const Type& type) {
   if (type.is_bool()) return call(type, {"!$", es::operator!}, g.expression(type));
   const auto function = g.random.pick<Unary>({{"(-$)", es::operator-},
@@ -169,10 +199,10 @@ Result constant(Generator& g, const Type& type) {
 }  // namespace
 
 std::span<const Rule> elementwise_rules() {
-  static constexpr Rule rules[] = {{40, arithmetic}, {8, division}, {7, unary},
-                                   {4, ternary},     {5, choice},   {40, comparison},
-                                   {15, logic},      {3, root},     {7, library_function},
-                                   {4, cast},        {1, constant}};
+  static constexpr Rule rules[] = {
+      {40, arithmetic}, {8, division}, {7, unary}, {4, ternary},          {5, choice},
+      {40, comparison}, {15, logic},   {3, root},  {7, library_function}, {4, cast},
+      {1, constant},    {12, bitwise}, {1, draw}};
   return rules;
 }
 

@@ -125,12 +125,14 @@ Expression Generator::operand(const Type& type) {
   return expression(weaker);
 }
 
-Expression Generator::position(std::int64_t count) {
-  const Type type{kReplicated, {}, random.pick({DType::int32, DType::int64})};
+Expression Generator::position(std::int64_t count, int set, const Shape& shape) {
+  const Type type{set, shape, random.pick({DType::int32, DType::int64})};
+  // The compiler sees that the first is in range, and checks the second.
+  const bool is_plain = random.percent(50);
   return {type,
-          fmt::format("$ % {}", count),
+          is_plain ? fmt::format("$ % {}", count) : fmt::format("abs($ % {})", count),
           {random.percent(70) ? leaf(type) : expression(type)},
-          [=](const Arguments& x) { return x[0] % count; }};
+          [=](const Arguments& x) { return is_plain ? x[0] % count : es::abs(x[0] % count); }};
 }
 
 }  // namespace fuzz

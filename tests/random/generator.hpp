@@ -67,8 +67,8 @@ class Generator {
   Expression number(const Type& type);
   /// Gives the expression a name, so that it has several users.
   Expression share(Expression value);
-  /// A replicated integer in [0, count).
-  Expression position(std::int64_t count);
+  /// Integers in [0, count).
+  Expression position(std::int64_t count, int set = kReplicated, const Shape& shape = {});
 
  private:
   int declare_set();
@@ -108,13 +108,13 @@ struct Axis {
 };
 
 /// Indices for the first axes of a tensor. Those known only at run time are `positions`, which
-/// must be the last operands of the expression or statement.
+/// must be the last operands of the expression or statement. Some differ by element of `set`.
 struct Subscript {
   std::string text;
   std::vector<Expression> positions;
   std::function<es::Slice(es::Tensor&, const Arguments&)> apply;
 };
 
-Subscript subscript(Generator& g, const std::vector<Axis>& axes);
+Subscript subscript(Generator& g, const std::vector<Axis>& axes, int set);
 
 }  // namespace fuzz

@@ -118,7 +118,7 @@ class Author {
     }
     if (!g_.affordable(part.shape)) part.shape.clear();
     const std::int64_t how = assignment(part);
-    const Subscript slice = subscript(g_, axes);
+    const Subscript slice = subscript(g_, axes, target.type.set);
     // The text names the positions first, and the subscript finds them last.
     std::vector<Expression> operands = slice.positions;
     operands.push_back(assigned_value(part));

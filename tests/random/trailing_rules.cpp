@@ -39,13 +39,53 @@ Result index(Generator& g, const Type& type) {
   Shape whole;
   for (const Axis& axis : axes) whole.push_back(axis.size);
   if (whole == type.shape || !g.affordable(whole)) return {};
-  Subscript part = subscript(g, axes);
-  part.positions.insert(part.positions.begin(), g.expression(type.shaped(whole)));
+  Subscript part = subscript(g, axes, type.set);
+  const bool may_be_table = std::ranges::any_of(
+      part.positions, [](const Expression& position) { return position.type.set != kReplicated; });
+  const int set = may_be_table && g.random.percent(50) ? kReplicated : type.set;
+  part.positions.insert(part.positions.begin(), g.expression({set, whole, type.dtype}));
   return Expression{type, "$" + part.text, part.positions,
                     [apply = part.apply](const Arguments& x) -> es::Tensor {
                       es::Tensor tensor = x.tensor(0);
                       return apply(tensor, x);
                     }};
+}
+
+/// With an index that has a shape, along the first axis or the second.
+Result look_up(Generator& g, const Type& type) {
+  if (type.shape.empty()) return {};
+  const std::int64_t axis = g.random.below(std::min<std::size_t>(type.shape.size(), 2));
+  const auto first = type.shape.begin() + axis;
+  const Shape each(first, first + g.random.between(1, type.shape.end() - first));
+  Shape whole = with_axis(type.shape, axis, g.dimension());
+  whole.erase(whole.begin() + axis + 1, whole.begin() + axis + 1 + std::ssize(each));
+  if (!g.affordable(whole) || !g.affordable(each)) return {};
+  const auto [from, by] = g.random.pick<std::pair<int, int>>(
+      {{kReplicated, type.set}, {type.set, type.set}, {type.set, kReplicated}});
+  return Expression{type,
+                    axis == 0 ? "$[$]" : "$[{each, $}]",
+                    {g.expression({from, whole, type.dtype}), g.position(whole[axis], by, each)},
+                    [=](const Arguments& x) -> es::Tensor {
+                      const es::Tensor table = x.tensor(0), index = x.tensor(1);
+                      return axis == 0 ? table[index] : table[{es::each, index}];
+                    }};
+}
+
+Result assign_at(Generator& g, const Type& type) {
+  if (type.shape.empty()) return {};
+  Type part = type;
+  part.shape[0] = g.dimension();
+  if (!g.affordable(part.shape) || !g.affordable({part.shape[0]})) return {};
+  const int set = g.random.percent(25) ? kReplicated : type.set;
+  return Expression{
+      type,
+      "($[$] = $)",
+      {g.expression(type), g.position(type.shape[0], set, {part.shape[0]}), g.expression(part)},
+      [](const Arguments& x) {
+        es::Tensor whole = x.tensor(0);
+        whole[x.tensor(1)] = x[2];
+        return whole;
+      }};
 }
 
 Result reshape(Generator& g, const Type& type) {
@@ -239,7 +279,10 @@ Result einsum(Generator& g, const Type& type) {
 Result elimination(Generator& g, const Type& type) {
   if (!type.is_float() || type.shape.size() > 2) return {};
   const std::int64_t size = type.shape.empty() ? g.dimension() : type.shape[0];
-  if (size > 4 || !g.affordable({size, size}) || entries(type.shape) > 40) return {};
+  // Those in between take long to compile.
+  const bool goes_by_steps = size > 8 && size < 15;
+  if (!goes_by_steps && (size > 4 || entries(type.shape) > 40)) return {};
+  if (!g.affordable({size, size})) return {};
   const Type matrix = type.shaped({size, size});
   g.budget -= size * size * size;
   if (type.shape.empty()) {
@@ -259,7 +302,7 @@ Result elimination(Generator& g, const Type& type) {
 
 }  // namespace
 
-Subscript subscript(Generator& g, const std::vector<Axis>& axes) {
+Subscript subscript(Generator& g, const std::vector<Axis>& axes, int set) {
   // A run-time index is known by its number among the positions.
   struct Pick {
     std::optional<es::Index> fixed;
@@ -278,10 +321,10 @@ Subscript subscript(Generator& g, const std::vector<Axis>& axes) {
       if (end < axis.size) range.end = either_way(g, end, axis.size);
       result.text += fmt::format("Range{{{}, {}}}", range.begin, range.end.value_or(end));
       picks.push_back({range});
-    } else if (g.random.percent(40)) {
+    } else if (g.random.percent(55)) {
       result.text += "$";
       picks.push_back({std::nullopt, result.positions.size()});
-      result.positions.push_back(g.position(axis.size));
+      result.positions.push_back(g.position(axis.size, g.random.percent(50) ? set : kReplicated));
     } else {
       const int position = either_way(g, g.random.below(axis.size), axis.size);
       result.text += std::to_string(position);
@@ -302,9 +345,9 @@ Subscript subscript(Generator& g, const std::vector<Axis>& axes) {
 }
 
 std::span<const Rule> trailing_rules() {
-  static constexpr Rule rules[] = {{18, index}, {3, reshape},    {3, broadcast}, {12, transpose},
-                                   {12, join},  {14, along},     {2, cross},     {4, matmul},
-                                   {5, einsum}, {2, elimination}};
+  static constexpr Rule rules[] = {{18, index}, {3, reshape},     {3, broadcast}, {12, transpose},
+                                   {12, join},  {14, along},      {2, cross},     {4, matmul},
+                                   {5, einsum}, {2, elimination}, {8, look_up},   {2, assign_at}};
   return rules;
 }
 

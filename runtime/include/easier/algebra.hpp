@@ -19,7 +19,7 @@ Tensor matmul(const Operand& a, const Operand& b);
 Tensor einsum(std::string_view formula, std::initializer_list<Operand> operands,
               Location where = Location::current());
 
-// For one square matrix per element, up to 8 x 8. A singular one gives infinities or NaN in
+// For one square matrix per element, up to 128 x 128. A singular one gives infinities or NaN in
 // inverse() and solve().
 
 Tensor det(const Operand& matrix);

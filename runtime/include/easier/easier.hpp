@@ -12,6 +12,7 @@
 #include <easier/maps.hpp>
 #include <easier/output_lock.hpp>
 #include <easier/program.hpp>
+#include <easier/random.hpp>
 #include <easier/reductions.hpp>
 #include <easier/runtime.hpp>
 #include <easier/set.hpp>

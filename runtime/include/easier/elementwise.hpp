@@ -32,6 +32,16 @@ Tensor operator||(const Operand& a, const Operand& b);
 Tensor operator!(const Operand& x);
 Tensor where(const Operand& condition, const Operand& if_true, const Operand& if_false);
 
+/// Integers, or booleans.
+Tensor operator&(const Operand& a, const Operand& b);
+Tensor operator|(const Operand& a, const Operand& b);
+Tensor operator^(const Operand& a, const Operand& b);
+Tensor operator~(const Operand& x);
+/// Integers only. >> repeats the sign. A count that is negative, or no less than the width, shifts
+/// all bits out.
+Tensor operator<<(const Operand& x, const Operand& count);
+Tensor operator>>(const Operand& x, const Operand& count);
+
 /// NaN if either is NaN; -0 counts as less than +0.
 Tensor min(const Operand& a, const Operand& b);
 Tensor max(const Operand& a, const Operand& b);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include <easier/tensor.hpp>
 
 namespace easier {
@@ -19,6 +21,11 @@ Tensor all(const Operand& x);
 /// As sum(), for the first `count` entries of axis 0 only; the others are 0 and cost nothing.
 /// `count` may be a replicated integer, such as the present size of a Krylov basis.
 Tensor sum_first(const Operand& x, const Operand& count);
+
+/// A table of `length` entries, each the sum() of the values whose `index` names it: a weighted
+/// histogram, and the transpose of `table[index]`. The shape of `values` begins with that of
+/// `index`, unless it is one number; its further axes are those of an entry.
+Tensor sum_by(const Operand& index, const Operand& values, std::int64_t length);
 
 // Over the elements and all their trailing dimensions, giving one number.
 

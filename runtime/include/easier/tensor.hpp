@@ -60,8 +60,9 @@ struct Range {
 /// The whole of a trailing dimension, as in `matrix[{es::each, 0}]`.
 inline constexpr Range each{};
 
-/// Picks from one trailing dimension. An integer (negative from the end) or a replicated integer
-/// tensor (never negative) removes the dimension; a Range keeps it.
+/// Picks from one trailing dimension. An integer (negative from the end) removes the dimension,
+/// and a Range keeps it. An integer tensor (never negative) replaces it with its own shape; on a
+/// set, it picks another entry for each element, also from a replicated table.
 class Index {
  public:
   template <std::integral T>
