@@ -1,9 +1,10 @@
 add_library(easier_mesh SHARED
   formats/coastal.cpp formats/converted_read.cpp formats/detect.cpp formats/easier_hdf5.cpp
   formats/foreign.cpp
-  formats/gmsh.cpp formats/hdf5_file.cpp formats/listing.cpp formats/scanner.cpp formats/su2.cpp
-  collapse.cpp
-  connect.cpp describe.cpp geometry.cpp grids.cpp locate.cpp mesh.cpp parts.cpp projection.cpp
+  formats/gmsh.cpp formats/hdf5_file.cpp formats/listed_links.cpp formats/listing.cpp
+  formats/scanner.cpp formats/su2.cpp
+  cell_map.cpp collapse.cpp connect.cpp describe.cpp element_parts.cpp geometry.cpp grids.cpp
+  locate.cpp mesh.cpp partners.cpp parts.cpp periodic.cpp projection.cpp
   save.cpp series.cpp spread.cpp state.cpp xdmf.cpp)
 add_library(easier::mesh ALIAS easier_mesh)
 target_include_directories(easier_mesh

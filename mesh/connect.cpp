@@ -3,6 +3,7 @@
 
 #include "comm/limits.hpp"
 #include "comm/shuffle.hpp"
+#include "mesh/cell_map.hpp"
 #include "mesh/collapse.hpp"
 #include "mesh/share.hpp"
 #include "mesh/sorting.hpp"
@@ -35,7 +36,8 @@ class Connector {
     share_.warnings = header().warnings;
     share_.projector = choose_projector(ranks_, mesh_, projection, share_.warnings);
     share_.first_cell = cell_slabs().begin();
-    fetch_nodes();
+    fetch_near_nodes();
+    take_curved_nodes();
     agree(ranks_, [&] {
       for (Index cell = 0; cell < share_.cell_count(); ++cell) check_and_turn(cell);
     });
@@ -61,7 +63,7 @@ class Connector {
     return fmt::format("{}", fmt::join(found, " "));
   }
 
-  void fetch_nodes() {
+  void fetch_near_nodes() {
     const Numbering near{mesh_.corners};
     share_.corners.reserve(mesh_.corners.size());
     for (const Index node : mesh_.corners) {
@@ -83,6 +85,30 @@ class Connector {
     }
     share_.near_points = to_holders.backward(std::move(share_.near_points));
     near_tags_ = to_holders.backward(std::move(near_tags_));
+  }
+
+  void take_curved_nodes() {
+    const Slabs slabs = cell_slabs();
+    const comm::Shuffle to_cells{ranks_, std::ssize(mesh_.curved),
+                                 [&](Index i) { return slabs.owner(mesh_.curved[i].cell); }};
+    share_.curved = to_cells.forward(std::move(mesh_.curved));
+    for (CurvedNode& node : share_.curved) node.cell -= share_.first_cell;
+    if (!std::ranges::is_sorted(share_.curved, {}, &CurvedNode::cell)) {
+      std::ranges::sort(share_.curved, {}, &CurvedNode::cell);
+    }
+  }
+
+  /// False if they make no cell. Every shape's mirror image has x and y exchanged.
+  bool order_curved_nodes(Index cell, const ShapeInfo& shape, bool mirrors) {
+    const std::span<CurvedNode> nodes =
+        std::ranges::equal_range(share_.curved, cell, {}, &CurvedNode::cell);
+    for (CurvedNode& node : nodes) {
+      if (mirrors) std::swap(node.steps[0], node.steps[1]);
+    }
+    std::ranges::sort(nodes, {}, [](const CurvedNode& node) {
+      return Steps{node.steps[2], node.steps[1], node.steps[0]};
+    });
+    return nodes.empty() || is_whole(shape, nodes);
   }
 
   bool note_seam(const Few<Point>& points) {
@@ -121,6 +147,7 @@ class Connector {
     if (shape.shape == CellShape::quadrilateral && is_bow_tie(share_.points(turned))) {
       refuse("has sides that cross; list the nodes in order around it");
     }
+    if (!order_curved_nodes(cell, shape, volume < 0)) refuse("has curved nodes of no one order");
     std::ranges::copy(turned, &share_.corners[cell * header().width]);
   }
 
@@ -266,6 +293,11 @@ class Connector {
 
 Share connect(const Communicator& ranks, Description mesh, Projection projection) {
   return Connector{ranks, std::move(mesh)}.run(projection);
+}
+
+std::vector<Node> fetch_nodes(const Communicator& ranks, const Share& share,
+                              const std::vector<Index>& numbers) {
+  return comm::Route{ranks, share.header.node_count, numbers}.fetch(share.nodes);
 }
 
 }  // namespace easier::detail::mesh

@@ -69,7 +69,9 @@ std::string Mesh::describe() const {
   add("cells", cells_in_words(ranks, share));
 
   std::vector<bool> is_named(share.across.size());
-  for (const Labelled& side : share.side_labels) is_named[side.element] = true;
+  for (const Labelled& side : share.side_labels) {
+    if (!is_link_label(side.label)) is_named[side.element] = true;
+  }
   std::vector<Index> faces(3);
   for (Index side = 0; side < std::ssize(share.across); ++side) {
     if (share.is_interior_face(side)) ++faces[0];
@@ -78,6 +80,9 @@ std::string Mesh::describe() const {
   faces = ranks.sums(std::move(faces));
   add("faces", fmt::format("{} interior, {} on the boundary, of which {} without a name", faces[0],
                            faces[1] + faces[2], faces[2]));
+  if (const Index seams = ranks.sum(std::ssize(share.seams)); seams > 0) {
+    add("periodic", fmt::format("{} of the interior faces", seams / 2));
+  }
 
   Bounds box, depths;
   for (const Node& node : share.nodes) {

@@ -12,6 +12,7 @@
 
 #include "comm/agree.hpp"
 #include "comm/slabs.hpp"
+#include "mesh/motion.hpp"
 
 namespace easier::detail::mesh {
 
@@ -29,6 +30,20 @@ struct Naming {
   /// Pairs of a label and a position in `names`.
   std::vector<std::array<Index, 2>> labels;
 };
+
+/// Two boundaries that can be joined. The motion takes end 0 to end 1.
+struct Link {
+  Motion motion;
+  /// 0 for the default.
+  double tolerance = 0;
+  bool is_joined = false;
+};
+
+/// The sides of each end of a link have a label below kNone.
+constexpr Index link_label(Index link, int end) { return -2 - 2 * link - end; }
+constexpr bool is_link_label(Index label) { return label < kNone; }
+constexpr Index link_of(Index label) { return (-2 - label) / 2; }
+constexpr Index end_of(Index label) { return (-2 - label) % 2; }
 
 /// What every rank knows.
 struct Header {
@@ -48,6 +63,11 @@ struct Header {
   Naming boundaries;
   Naming regions;
   std::vector<std::string> warnings;
+  std::vector<Link> links;
+  /// For messages, one for each link.
+  std::vector<std::string> link_names;
+  /// Why the file's links cannot be joined. It is an error only for those who ask for them.
+  std::string link_fault;
 
   template <class... Arguments>
   [[noreturn]] void fail(Index origin, fmt::format_string<Arguments...> text,
@@ -70,6 +90,18 @@ struct Labelled {
   auto operator<=>(const Labelled&) const = default;
 };
 
+/// Coordinates in the reference cell, times the order.
+using Steps = std::array<std::int8_t, 3>;
+
+/// A node of a cell of higher order that is no corner. Each cell has its own copy.
+struct CurvedNode {
+  Index cell = 0;
+  Steps steps{};
+  std::uint8_t order = 0;
+  /// As the file has it.
+  Point position{};
+};
+
 /// A face that the file lists.
 struct ListedFace {
   std::array<Index, 4> nodes{kNone, kNone, kNone, kNone};
@@ -80,7 +112,7 @@ struct ListedFace {
 };
 
 /// A parser's holds the whole mesh. Once it is spread, each rank has its even slab of the nodes and
-/// of the cells, and any part of the two lists.
+/// of the cells, and any part of the three lists.
 struct Description {
   Header header;
   std::vector<Node> nodes;
@@ -90,6 +122,7 @@ struct Description {
   std::vector<Index> origins;
   std::vector<Labelled> cell_labels;
   std::vector<ListedFace> faces;
+  std::vector<CurvedNode> curved;
 };
 
 }  // namespace easier::detail::mesh

@@ -10,12 +10,13 @@ namespace es = easier;
 
 int main(int argc, char** argv) {
   std::optional<std::string> command, input, output;
-  bool lonlat = false;
+  bool lonlat = false, periodic = false;
   es::Flags flags{"Describes or converts a Gmsh, SU2, fort.14, gr3 or HDF5 mesh."};
   flags.add("COMMAND", command, "info FILE, or convert FILE OUT.h5", {"info", "convert"})
       .add("FILE", input, "The mesh")
       .add("OUT", output, "For convert: the HDF5 file to write")
       .add("--lonlat", lonlat, "For info: project longitude and latitude to metres first")
+      .add("--periodic", periodic, "For info: join the sides that the file links")
       .defaults({.backend = "none", .log_level = "warning"});
 
   return es::main(argc, argv, flags, [&](es::Runtime& runtime) {
@@ -25,9 +26,12 @@ int main(int argc, char** argv) {
     if (output && lonlat) {
       throw es::Error("a converted mesh keeps its coordinates; project them where it is read");
     }
+    if (output && periodic) {
+      throw es::Error("a converted mesh keeps its periodic links; ask for them where it is read");
+    }
     if (output) es::check_can_save(runtime, *output);
-    const es::Mesh mesh =
-        es::read_mesh(runtime, *input, {lonlat ? es::Projection::lonlat : es::Projection::none});
+    const es::Mesh mesh = es::read_mesh(
+        runtime, *input, {lonlat ? es::Projection::lonlat : es::Projection::none, periodic});
     if (output) mesh.save(*output);
     const std::string description = mesh.describe();
     if (runtime.rank() == 0) std::fputs(description.c_str(), stdout);

@@ -16,12 +16,6 @@ Few<Point> relative_to(const Point& origin, const Few<Point>& points) {
   return moved;
 }
 
-Point middle_of(const Few<Point>& points) {
-  Point total{};
-  for (const Point& point : points) total = total + point;
-  return total / points.size();
-}
-
 double largest_coordinate(const Few<Point>& points) {
   double largest = 0;
   for (const Point& point : points) {
@@ -50,6 +44,12 @@ bool simplex_contains(const Few<Point>& corners, const Point& point, double slac
 }
 
 }  // namespace
+
+Point middle_of(const Few<Point>& points) {
+  Point total{};
+  for (const Point& point : points) total = total + point;
+  return total / points.size();
+}
 
 Point face_vector(const Few<Point>& p) {
   if (p.size() == 2) return {p[1][1] - p[0][1], p[0][0] - p[1][0], 0};

@@ -35,6 +35,8 @@ struct Bounds {
   }
 };
 
+Point middle_of(const Few<Point>& points);
+
 /// Normal to the face by the right hand, and as long as the face is large.
 Point face_vector(const Few<Point>& corners);
 Point face_centroid(const Few<Point>& corners);

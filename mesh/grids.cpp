@@ -77,7 +77,7 @@ void list_walls(const Lattice& grid, Index box, const ShapeInfo& shape, const Fe
 }
 
 Mesh grid_mesh(Runtime& runtime, const std::string& call, const Lattice& grid, CellShape cells,
-               std::vector<std::string> walls) {
+               std::vector<std::string> walls, MeshOptions options) {
   detail::enter_collective(runtime, call);
   const comm::Communicator& ranks = detail::ranks_of(runtime);
   const ShapeInfo& shape = info(cells);
@@ -108,6 +108,10 @@ Mesh grid_mesh(Runtime& runtime, const std::string& call, const Lattice& grid, C
   header.listed_points = header.node_count;
   for (Index wall = 0; wall < std::ssize(walls); ++wall)
     header.boundaries.labels.push_back({wall, wall});
+  for (int a = grid.dimension - 1; a >= 0 && options.periodic; --a) {
+    options.links.insert(options.links.begin(), {walls[2 * a], walls[2 * a + 1]});
+  }
+  options.periodic = false;
   header.boundaries.names = std::move(walls);
 
   const Slab nodes = Slabs{ranks, header.node_count}.own(),
@@ -121,23 +125,23 @@ Mesh grid_mesh(Runtime& runtime, const std::string& call, const Lattice& grid, C
     for (const int corner : piece) mesh.corners.push_back(grid.node(box, corner));
     list_walls(grid, box, shape, piece, mesh.faces);
   }
-  return MeshState::make(runtime, std::move(mesh), Projection::none);
+  return MeshState::make(runtime, std::move(mesh), options);
 }
 
 }  // namespace
 }  // namespace detail::mesh
 
 Mesh rectangle_mesh(Runtime& runtime, std::array<std::int64_t, 2> counts, CellShape shape,
-                    Point lower, Point upper) {
+                    Point lower, Point upper, const MeshOptions& options) {
   return detail::mesh::grid_mesh(runtime, "rectangle_mesh()",
                                  {2, {counts[0], counts[1], 1}, lower, upper}, shape,
-                                 {"left", "right", "bottom", "top"});
+                                 {"left", "right", "bottom", "top"}, options);
 }
 
 Mesh box_mesh(Runtime& runtime, std::array<std::int64_t, 3> counts, CellShape shape, Point lower,
-              Point upper) {
+              Point upper, const MeshOptions& options) {
   return detail::mesh::grid_mesh(runtime, "box_mesh()", {3, counts, lower, upper}, shape,
-                                 {"left", "right", "front", "back", "bottom", "top"});
+                                 {"left", "right", "front", "back", "bottom", "top"}, options);
 }
 
 }  // namespace easier

@@ -28,7 +28,7 @@ Mesh read_mesh(Runtime& runtime, const std::string& path, const MeshOptions& opt
   } else {
     dm::spread(ranks, mesh);
   }
-  return MeshState::make(runtime, std::move(mesh), options.projection);
+  return MeshState::make(runtime, std::move(mesh), options);
 }
 
 int Mesh::dimension() const { return state_->share.header.dimension; }

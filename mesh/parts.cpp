@@ -49,6 +49,31 @@ Selector own_cell(const MeshState& state, const Set& set, const std::vector<Inde
           })};
 }
 
+/// Of the right cells as their left ones see them. Each holds nothing if no seam needs it.
+struct FaceMotions {
+  Tensor rotation, shift;
+};
+
+FaceMotions face_motions(const Share& share, const Set& set, const std::vector<Index>& sides) {
+  const std::vector<Link>& links = share.header.links;
+  if (std::ranges::none_of(links, &Link::is_joined)) return {};
+  const bool rotates = std::ranges::any_of(
+      links, [](const Link& link) { return link.is_joined && link.motion.rotates(); });
+  const int axes = share.header.dimension;
+  std::vector<double> rotations, shifts;
+  shifts.reserve(sides.size() * axes);
+  for (const Index side : sides) {
+    Motion motion;
+    if (const Seam* seam = share.seam(side)) {
+      motion = seam->end == 0 ? links[seam->link].motion.inverse() : links[seam->link].motion;
+    }
+    append(shifts, motion.shift, axes);
+    for (int i = 0; i < axes && rotates; ++i) append(rotations, motion.rows[i], axes);
+  }
+  return {rotates ? Tensor{set, slabs(rotations, {axes, axes})} : Tensor{},
+          {set, slabs(shifts, {axes})}};
+}
+
 const Boundary& boundary_by(MeshState& state, const Names& names, bool has_any) {
   const std::pair key{state.find_names(true, names), has_any};
   if (!state.boundaries.contains(key)) {
@@ -123,10 +148,13 @@ const Faces& Mesh::faces() const {
   const Selector right{set, state_->cell_set,
                        dm::one_for_each(sides, [&](dm::Index side) { return share.across[side]; })};
   const auto [area, normal, centroid] = dm::face_geometry(share, set, sides);
-  // This waits until a program needs it, and takes no memory before.
-  const Tensor offset = right(cells().centroid) - left(cells().centroid);
-  return state_->faces.emplace(
-      Faces{set, left, right, Reducer{left}, Reducer{right}, area, normal, centroid, offset});
+  const auto [rotation, shift] = dm::face_motions(share, set, sides);
+  // These operations wait until a program needs the offset, which takes no memory before.
+  Tensor beyond = right(cells().centroid);
+  if (rotation.has_value()) beyond = matmul(rotation, beyond);
+  if (shift.has_value()) beyond += shift;
+  return state_->faces.emplace(Faces{set, left, right, Reducer{left}, Reducer{right}, area, normal,
+                                     centroid, beyond - left(cells().centroid), rotation});
 }
 
 const Boundary& Mesh::boundary() const { return boundary_except(std::vector<std::string>{}); }

@@ -22,14 +22,14 @@ void require_replaceable(const std::string& path) {
 using Datasets = std::vector<SavedDataset>;
 
 /// Every rank has the header, and rank 0 writes it.
-void add_header(const MeshState& state, Datasets& datasets) {
+void add_header(const MeshState& state, Index version, Datasets& datasets) {
   const Header& header = state.share.header;
   const auto add_numbers = [&](const std::string& name, std::vector<Index> values,
                                const Shape& row = {}) {
     if (state.ranks.rank() != 0) values.clear();
     datasets.push_back(dataset_of_slabs(state.ranks, name, values, row));
   };
-  add_numbers(kConvertedMark, {kConvertedVersion});
+  add_numbers(kConvertedMark, {version});
   add_numbers("listed_points", {header.listed_points});
   datasets.push_back(dataset_of_texts(state.ranks, "warnings", header.warnings));
   for (const auto& [kind, naming] :
@@ -78,6 +78,34 @@ void add_elements(const MeshState& state, Datasets& datasets) {
   datasets.push_back(dataset_of_slabs(state.ranks, "labelled_faces", rows, {5}));
 }
 
+void add_links(const MeshState& state, Datasets& datasets) {
+  const Header& header = state.share.header;
+  std::vector<double> rows;
+  for (const Link& link : header.links) {
+    for (const Point& row : link.motion.rows) rows.insert(rows.end(), row.begin(), row.end());
+    rows.insert(rows.end(), link.motion.shift.begin(), link.motion.shift.end());
+    rows.push_back(link.tolerance);
+  }
+  if (state.ranks.rank() != 0) rows.clear();
+  datasets.push_back(dataset_of_slabs(state.ranks, "links", rows, {kLinkColumns}));
+  datasets.push_back(dataset_of_texts(state.ranks, "link_names", header.link_names));
+  datasets.push_back(dataset_of_texts(state.ranks, "link_fault", {header.link_fault}));
+}
+
+void add_curved_nodes(const MeshState& state, Datasets& datasets) {
+  const Share& share = state.share;
+  const int axes = share.header.dimension;
+  std::vector<Index> rows;
+  std::vector<double> points;
+  for (const auto& [cell, steps, order, position] : share.curved) {
+    rows.insert(rows.end(), {share.first_cell + cell, order});
+    rows.insert(rows.end(), steps.begin(), steps.begin() + axes);
+    points.insert(points.end(), position.begin(), position.begin() + axes);
+  }
+  datasets.push_back(dataset_of_slabs(state.ranks, "curved_nodes", rows, {2 + axes}));
+  datasets.push_back(dataset_of_slabs(state.ranks, "curved_points", points, {axes}));
+}
+
 }  // namespace
 }  // namespace detail::mesh
 
@@ -91,9 +119,16 @@ void Mesh::save(const std::string& path) const {
   check_can_save(state_->runtime, path);
 
   Datasets datasets;
-  add_header(*state_, datasets);
+  const Share& share = state_->share;
+  const bool is_plain = !ranks.any(!share.curved.empty()) && share.header.links.empty() &&
+                        share.header.link_fault.empty();
+  add_header(*state_, is_plain ? 2 : kConvertedVersion, datasets);
   add_nodes(*state_, datasets);
   add_elements(*state_, datasets);
+  if (!is_plain) {
+    add_links(*state_, datasets);
+    add_curved_nodes(*state_, datasets);
+  }
   detail::replace_hdf5(ranks, path, std::move(datasets), {});
 }
 

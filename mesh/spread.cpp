@@ -10,7 +10,8 @@ void spread(const Communicator& ranks, Description& mesh) {
   broadcast(header.dimension, header.width, header.has_depth, header.node_count, header.cell_count,
             header.listed_points, header.source, header.format, header.origin_unit,
             header.boundaries.names, header.boundaries.labels, header.regions.names,
-            header.regions.labels, header.warnings);
+            header.regions.labels, header.warnings, header.links, header.link_names,
+            header.link_fault);
 
   const auto evenly = [&](auto& rows, int width) {
     const Index count = std::ssize(rows) / width;
@@ -23,6 +24,7 @@ void spread(const Communicator& ranks, Description& mesh) {
   evenly(mesh.origins, 1);
   evenly(mesh.cell_labels, 1);
   evenly(mesh.faces, 1);
+  evenly(mesh.curved, 1);
 }
 
 }  // namespace easier::detail::mesh

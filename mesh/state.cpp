@@ -1,7 +1,10 @@
 #include "mesh/state.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cstdio>
 
+#include "mesh/periodic.hpp"
 #include "support/text.hpp"
 
 namespace easier::detail {
@@ -19,18 +22,60 @@ std::vector<std::string_view> listed_in(std::string_view text) {
   return parts;
 }
 
+std::string in_words(const MeshOptions& options) {
+  std::string text = fmt::format("{} {}", static_cast<int>(options.projection), options.periodic);
+  for (const PeriodicLink& link : options.links) {
+    text += fmt::format(" {} {} {} {} {} {} {} {}", link.from, link.to, link.shift.has_value(),
+                        link.shift.value_or(Point{}), link.degrees, link.axis, link.centre,
+                        link.tolerance);
+  }
+  return text;
+}
+
+/// Collective. Joins the links that are asked for.
+void make_periodic(MeshState& state, const MeshOptions& options) {
+  mesh::Share& share = state.share;
+  mesh::Header& header = share.header;
+  if (options.periodic) {
+    if (!header.link_fault.empty()) throw Error(header.link_fault);
+    for (mesh::Link& link : header.links) link.is_joined = true;
+    if (header.links.empty()) {
+      share.warnings.push_back(
+          fmt::format("there are no periodic links to join{}",
+                      header.format.starts_with("Gmsh 2")
+                          ? "; in format 2, Gmsh may save only those of entities in physical groups"
+                          : ""));
+    }
+  } else if (options.links.empty() &&
+             (!header.link_fault.empty() ||
+              !std::ranges::all_of(header.links, &mesh::Link::is_joined))) {
+    share.warnings.emplace_back(
+        "periodic links are not honoured unless they are asked for, by MeshOptions::periodic or "
+        "--periodic: the faces that they join stay boundaries");
+  }
+  for (const PeriodicLink& link : options.links) {
+    mesh::add_link(state.ranks, share, link,
+                   {state.marked(true, state.find_names(true, link.from)),
+                    state.marked(true, state.find_names(true, link.to))});
+  }
+  mesh::join_links(state.ranks, share);
+}
+
 }  // namespace
 
-Mesh MeshState::make(Runtime& runtime, mesh::Description description, Projection projection) {
+Mesh MeshState::make(Runtime& runtime, mesh::Description description, const MeshOptions& options) {
   const comm::Communicator& ranks = detail::ranks_of(runtime);
-  mesh::Share share = mesh::connect(ranks, std::move(description), projection);
-  for (const std::string& warning : share.warnings) {
-    if (ranks.rank() == 0) fmt::print(stderr, "{}: warning: {}\n", share.header.source, warning);
-  }
+  if (!ranks.all_equal(in_words(options))) throw Error("every rank must pass the same MeshOptions");
+  mesh::Share share = mesh::connect(ranks, std::move(description), options.projection);
   const Set nodes{runtime, "nodes", share.header.node_count};
   const Set cells{runtime, "cells", share.header.cell_count};
   auto state =
       std::make_shared<MeshState>(MeshState{runtime, ranks, std::move(share), nodes, cells});
+  make_periodic(*state, options);
+  for (const std::string& warning : state->share.warnings) {
+    if (ranks.rank() != 0) break;
+    fmt::print(stderr, "{}: warning: {}\n", state->share.header.source, warning);
+  }
   state->parts.push_back(std::make_unique<Part>(Part{cells, false, [](Index) { return true; }}));
   return Mesh{std::move(state)};
 }
@@ -76,9 +121,13 @@ std::vector<bool> MeshState::marked(bool is_of_sides, const std::vector<Index>& 
   }
   std::ranges::sort(labels);
   std::vector<bool> marks(is_of_sides ? std::ssize(share.across) : share.cell_count());
-  for (const auto& [element, label] : is_of_sides ? share.side_labels : share.cell_labels) {
-    if (std::ranges::binary_search(labels, label)) marks[element] = true;
-  }
+  const auto mark = [&](const std::vector<mesh::Labelled>& elements) {
+    for (const auto& [element, label] : elements) {
+      if (std::ranges::binary_search(labels, label)) marks[element] = true;
+    }
+  };
+  mark(is_of_sides ? share.side_labels : share.cell_labels);
+  if (is_of_sides) mark(share.seam_labels);
   return marks;
 }
 

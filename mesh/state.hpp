@@ -21,10 +21,12 @@ struct MeshState {
     /// Which of the share's cells or sides it has. A rule takes no memory, as a list would.
     std::function<bool(Index)> has;
     std::optional<Corners> corners;
+    std::optional<Sides> sides;
+    std::optional<Curved> curved;
   };
 
   /// Collective. Connects the mesh, and prints its warnings.
-  static Mesh make(Runtime& runtime, mesh::Description description, Projection projection);
+  static Mesh make(Runtime& runtime, mesh::Description description, const MeshOptions& options);
   static MeshState& of(const Mesh& mesh) { return *mesh.state_; }
 
   /// Collective. A tensor on a new set, of the rows that the ranks pass in turn.
@@ -61,6 +63,7 @@ struct MeshState {
   /// By the positions of some names, and whether the faces have any of those or none.
   std::map<std::pair<std::vector<Index>, bool>, Boundary> boundaries;
   std::vector<Block> blocks;
+  std::optional<Selector> lowest_image;
 };
 
 }  // namespace easier::detail

@@ -124,7 +124,9 @@ class CoastalParser {
       return "flux";
     }
     if (type == 94) {
-      listing_.warn("periodic links are not honoured: the faces that they join stay boundaries");
+      listing_.warn(
+          "periodic links are not read: their faces stay boundaries, unless MeshOptions::links "
+          "names them");
       return "periodic";
     }
     if (type % 10 < 2) return "land";

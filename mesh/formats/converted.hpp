@@ -6,6 +6,9 @@
 namespace easier::detail::mesh {
 
 inline constexpr const char* kConvertedMark = "easier_mesh_format";
-inline constexpr Index kConvertedVersion = 2;
+/// A mesh without links and curved nodes is written as version 2, which older releases read.
+inline constexpr Index kConvertedVersion = 3;
+/// A link's row: the three rows of its rotation, its shift and its tolerance.
+inline constexpr int kLinkColumns = 13;
 
 }  // namespace easier::detail::mesh

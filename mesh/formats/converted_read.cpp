@@ -1,4 +1,5 @@
 // Any program may have written the file, so nothing in it is trusted.
+#include "mesh/cell_map.hpp"
 #include "mesh/formats/converted.hpp"
 #include "mesh/formats/formats.hpp"
 #include "mesh/formats/hdf5_file.hpp"
@@ -91,8 +92,49 @@ void read_faces(const Hdf5File& file, const Communicator& ranks, Description& me
     ListedFace& face =
         mesh.faces.emplace_back(ListedFace{.label = rows[5 * i + 4], .origin = slab.first + i});
     std::copy_n(&rows[5 * i], 4, face.nodes.begin());
+    if (is_link_label(face.label)) {
+      require_below(file, "labelled_faces", face.origin, link_of(face.label),
+                    std::ssize(mesh.header.links), "links");
+    }
     if (count_nodes(file, "labelled_faces", face.origin, face.nodes, mesh.header) >= 2) continue;
     file.fail(fmt::format("labelled_faces[{}]", face.origin), "has fewer than two nodes");
+  }
+}
+
+void read_links(const Hdf5File& file, Header& header) {
+  const Index count = file.extent("links", kLinkColumns, kLinkColumns).rows;
+  header.link_names = file.strings("link_names");
+  if (std::ssize(header.link_names) != count) file.fail("link_names", "must name each link");
+  for (const std::string& fault : file.strings("link_fault")) header.link_fault += fault;
+  const std::vector<double> rows = file.reals("links", {0, count});
+  for (Index i = 0; i < count; ++i) {
+    const double* row = &rows[i * kLinkColumns];
+    const auto point = [&](int first) { return Point{row[first], row[first + 1], row[first + 2]}; };
+    header.links.push_back({{{point(0), point(3), point(6)}, point(9)}, row[12]});
+    if (header.links.back().motion.is_rigid(header.dimension)) continue;
+    file.fail(fmt::format("links[{}]", i), "is no rotation and shift");
+  }
+}
+
+void read_curved_nodes(const Hdf5File& file, const Communicator& ranks, Description& mesh) {
+  const int axes = mesh.header.dimension, width = 2 + axes;
+  const Index count = file.extent("curved_nodes", width, width).rows;
+  if (file.extent("curved_points", axes, axes).rows != count) {
+    file.fail("curved_points", "must have a row for each curved node");
+  }
+  const Slab slab = Slabs{ranks, count}.own();
+  const std::vector<Index> rows = file.integers("curved_nodes", slab);
+  const std::vector<double> points = file.reals("curved_points", slab);
+  mesh.curved.reserve(slab.size());
+  for (Index i = 0; i < slab.size(); ++i) {
+    const Index* row = &rows[i * width];
+    require_below(file, "curved_nodes", slab.first + i, row[0], mesh.header.cell_count, "cells");
+    for (int k = 1; k < width; ++k) {
+      require_below(file, "curved_nodes", slab.first + i, row[k], kHighestOrder + 1, "orders");
+    }
+    CurvedNode& node = mesh.curved.emplace_back(CurvedNode{row[0], {}, std::uint8_t(row[1])});
+    std::copy_n(row + 2, axes, node.steps.begin());
+    std::copy_n(&points[i * axes], axes, node.position.begin());
   }
 }
 
@@ -118,6 +160,10 @@ Description read_converted(const Communicator& ranks, const std::string& path) {
                     .warnings = file.strings("warnings")}};
   read_nodes(file, ranks, mesh);
   read_cells(file, ranks, mesh);
+  if (version >= 3) {
+    read_links(file, mesh.header);
+    read_curved_nodes(file, ranks, mesh);
+  }
   read_faces(file, ranks, mesh);
   return mesh;
 }

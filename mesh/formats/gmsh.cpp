@@ -1,6 +1,8 @@
 // Gmsh's formats 2.2, 4.0 and 4.1.
 #include "mesh/formats/formats.hpp"
 #include "mesh/formats/gmsh_groups.hpp"
+#include "mesh/formats/gmsh_lattice.hpp"
+#include "mesh/formats/gmsh_links.hpp"
 #include "mesh/formats/gmsh_types.hpp"
 
 namespace easier::detail::mesh {
@@ -26,6 +28,10 @@ class GmshParser {
       read_section(kind) ? in_.end_section(name) : in_.skip_section(name);
     }
     if (!has_elements_) in_.cut_short("$Elements");
+    if (link_section_) {
+      listing_.header.link_fault =
+          comm::failure_of([&] { GmshLinks{*link_section_, listing_}.read(); }).value_or("");
+    }
     groups_.name_labels();
     groups_.warn_of_unused_names();
     if (has_ghosts_) {
@@ -33,8 +39,11 @@ class GmshParser {
           "the file is one part of a split mesh; its ghost cells, which other parts own, are left "
           "out");
     }
-    if (has_high_order_)
-      listing_.warn("cells of higher order are taken as straight between their corners");
+    if (has_high_order_) {
+      listing_.warn(
+          "cells of higher order are taken as straight between their corners, except by "
+          "Mesh::curved()");
+    }
     return std::move(listing_).finish();
   }
 
@@ -59,20 +68,13 @@ class GmshParser {
       if (!std::exchange(has_elements_, true)) listing_.index_tags();
       in_.version == 22 ? read_elements_2() : read_elements_4();
     } else {
-      if (kind == "periodic" && count_links() > 0) {
-        listing_.warn("periodic links are not honoured: the faces that they join stay boundaries");
-      }
+      if (kind == "periodic" && !link_section_) link_section_.emplace(in_);
       if (kind == "nodedata" || kind == "elementdata" || kind == "elementnodedata") {
         listing_.warn("the values that the file holds on nodes or elements are left out");
       }
       return false;
     }
     return true;
-  }
-
-  Index count_links() {
-    constexpr std::string_view what = "the number of periodic links";
-    return in_.version == 22 ? in_.integer(what) : in_.tag(what);
   }
 
   Point read_point() { return {in_.coordinate(), in_.coordinate(), in_.coordinate()}; }
@@ -136,13 +138,20 @@ class GmshParser {
 
   void read_nodes_of(const GmshType& type, Index number, Index label) {
     const Index origin = in_.is_binary() ? number : in_.lines.number();
-    std::array<Index, 8> corners{};
-    for (int i = 0; i < type.nodes; ++i) {
-      const Index node = listing_.node_tagged(in_.tag("a node of the element"), origin);
-      if (i < type.corners) corners[i] = node;
-    }
+    nodes_.resize(type.nodes);
+    for (Index& node : nodes_)
+      node = listing_.node_tagged(in_.tag("a node of the element"), origin);
     in_.end_record("the element's nodes");
-    listing_.add_element(type.dimension, std::span{corners}.first(type.corners), label, origin);
+    const std::span<const Index> nodes{nodes_};
+    listing_.add_element(type.dimension, nodes.first(type.corners), label, origin);
+
+    if (type.order == 1 || type.dimension < 2) return;
+    const ShapeInfo& shape = *find_shape(type.dimension, type.corners);
+    if (!can_curve(shape)) return;
+    std::vector<Steps>& lattice = lattices_[&type];
+    if (lattice.empty()) lattice = gmsh_lattice(shape, type.order);
+    listing_.curve_last(shape, type.order, nodes.subspan(type.corners),
+                        std::span{lattice}.subspan(type.corners));
   }
 
   void read_elements_2() {
@@ -199,6 +208,11 @@ class GmshParser {
   GmshInput in_;
   Listing listing_;
   GmshGroups groups_{in_, listing_};
+  /// Of the element that is being read.
+  std::vector<Index> nodes_;
+  std::map<const GmshType*, std::vector<Steps>> lattices_;
+  /// Where $Periodic starts. It is read last, once all nodes are known.
+  std::optional<GmshInput> link_section_;
   bool has_elements_ = false;
   bool has_high_order_ = false;
   bool has_ghosts_ = false;

@@ -12,14 +12,20 @@ struct GmshType {
   /// 0 for a type that is not read: polygons, polyhedra and the like.
   int corners = 0;
   int nodes = 0;
+  int order = 0;
 };
 
 inline constexpr auto kGmshTypes = [] {
   std::array<GmshType, 141> types{};
   const auto add = [&](int dimension, int corners,
                        std::initializer_list<std::pair<int, int>> numbers_and_nodes) {
-    for (const auto& [number, nodes] : numbers_and_nodes)
-      types[number] = {dimension, corners, nodes};
+    int order = 0, before = 0;
+    for (const auto& [number, nodes] : numbers_and_nodes) {
+      // A simplex of order 2 has no inner nodes to leave out.
+      order = nodes > before ? order + 1 : corners == dimension + 1 ? 3 : 2;
+      before = nodes;
+      types[number] = {dimension, corners, nodes, order};
+    }
   };
   // For each shape the complete elements by order, and then those without inner nodes.
   // clang-format off

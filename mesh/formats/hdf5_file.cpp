@@ -10,7 +10,7 @@ namespace {
 
 /// No compression does better than deflate's 1032 to 1 on a real mesh.
 constexpr Index kMostValuesPerByte = 1032;
-constexpr int kMostColumns = 8;
+constexpr int kMostColumns = 16;
 
 }  // namespace
 

@@ -32,10 +32,15 @@ void Listing::index_tags() {
   }
 }
 
-Index Listing::node_tagged(Index tag, Index origin) const {
+Index Listing::find_tagged(Index tag) const {
   const Index place = tags_.place(tag);
-  if (place == kNone) header.fail(origin, "unknown node {}: the file does not list it", tag);
-  return tagged_.empty() ? place : tagged_[place];
+  return place == kNone || tagged_.empty() ? place : tagged_[place];
+}
+
+Index Listing::node_tagged(Index tag, Index origin) const {
+  const Index node = find_tagged(tag);
+  if (node == kNone) header.fail(origin, "unknown node {}: the file does not list it", tag);
+  return node;
 }
 
 void Listing::add_element(int dimension, std::span<const Index> corners, Index label,
@@ -51,6 +56,18 @@ void Listing::add_element(int dimension, std::span<const Index> corners, Index l
   all.ends.push_back(std::ssize(all.corners));
   all.labels.push_back(label);
   all.origins.push_back(origin);
+}
+
+void Listing::curve_last(const ShapeInfo& shape, int order, std::span<const Index> nodes,
+                         std::span<const Steps> steps) {
+  Elements& all = elements_[shape.dimension];
+  const Index last = all.size() - 1;
+  Few<Index> corners;
+  for (const Index node : all[last]) corners.push_back(node);
+  if (distinct(corners).size() < shape.corners()) return;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    all.curved.push_back({last, steps[i], std::uint8_t(order), nodes_[nodes[i]].position});
+  }
 }
 
 void Listing::add_implied_edge(Index from, Index to, Index label) {
@@ -70,7 +87,7 @@ void Listing::warn(std::string warning) {
 }
 
 /// A cell that is listed again, in any order of its corners, only adds its label to the first.
-void Listing::take_cells(const Elements& cells, Description& mesh) const {
+void Listing::take_cells(Elements cells, Description& mesh) const {
   const int width = header.width;
   std::vector<Index> rows(cells.size() * width, kNone), number(cells.size());
   for (Index i = 0; i < cells.size(); ++i) {
@@ -80,6 +97,9 @@ void Listing::take_cells(const Elements& cells, Description& mesh) const {
   for_equal_rows(rows, width, width, 0, node_count(), [&](std::span<const Index> same) {
     for (const Index i : same) number[i] = same[0];
   });
+
+  std::erase_if(cells.curved,
+                [&](const CurvedNode& node) { return number[node.cell] != node.cell; });
 
   std::ranges::fill(rows, kNone);
   mesh.origins.reserve(cells.size());
@@ -95,6 +115,8 @@ void Listing::take_cells(const Elements& cells, Description& mesh) const {
   }
   rows.resize(mesh.origins.size() * width);
   mesh.corners = std::move(rows);
+  mesh.curved = std::move(cells.curved);
+  for (CurvedNode& node : mesh.curved) node.cell = number[node.cell];
 }
 
 /// Keeps the nodes that are corners of cells.
@@ -111,8 +133,7 @@ void Listing::take_nodes(Description& mesh) {
   for (const Index node : used.distinct()) mesh.nodes.push_back(nodes_[node]);
 }
 
-/// Gives a 2-D mesh the coordinates of the plane that it lies in.
-void Listing::flatten(std::vector<Node>& nodes) {
+void Listing::find_plane(const std::vector<Node>& nodes) {
   for (const Node& node : nodes) {
     if (is_measurable(node.position)) continue;
     throw Error(
@@ -128,10 +149,7 @@ void Listing::flatten(std::vector<Node>& nodes) {
   const Point along = farthest([&](Point p) { return length(p - a); }).position - a;
   const double slack = tolerance * length(along);
   const auto height = [&](Point p) { return std::abs(p[2] - a[2]); };
-  if (height(farthest(height).position) <= slack) {
-    for (Node& node : nodes) node.position[2] = 0;
-    return;
-  }
+  if (height(farthest(height).position) <= slack) return;
 
   Point normal =
       cross(along, farthest([&](Point p) { return length(cross(along, p - a)); }).position - a);
@@ -149,11 +167,47 @@ void Listing::flatten(std::vector<Node>& nodes) {
   u = u / length(u);
   Point v = cross(normal, u);
   v = (v[0] + v[1] + v[2] < 0 ? -1 : 1) * v + Point{};
-  for (Node& node : nodes) node.position = {dot(node.position, u), dot(node.position, v), 0};
+  plane_ = {u, v};
   warn(fmt::format(
       "the mesh's plane is not level, so x runs along ({:.3g}, {:.3g}, {:.3g}) and y along "
       "({:.3g}, {:.3g}, {:.3g})",
       u[0], u[1], u[2], v[0], v[1], v[2]));
+}
+
+Point Listing::flattened(const Point& point) const {
+  if (plane_) return {dot(point, (*plane_)[0]), dot(point, (*plane_)[1]), 0};
+  return {point[0], point[1], header.dimension == 2 ? 0 : point[2]};
+}
+
+void Listing::keep_links_of_faces() {
+  std::erase_if(links, [&](const ListedLink& link) {
+    if (link.dimension != header.dimension - 1) return true;
+    if (header.link_fault.empty()) header.link_fault = link.fault;
+    return link.pairs.empty();
+  });
+}
+
+void Listing::take_links() {
+  for (const ListedLink& link : links) {
+    std::vector<std::array<Point, 2>> pairs;
+    pairs.reserve(link.pairs.size());
+    for (const auto& [from, to] : link.pairs) {
+      pairs.push_back({flattened(nodes_[from].position), flattened(nodes_[to].position)});
+    }
+    Motion motion = link.motion && !plane_ ? *link.motion : fit_motion(pairs, header.dimension);
+    // Gmsh's rotations about z have its rounding errors in that direction.
+    if (header.dimension == 2 && motion.is_rigid(3) && motion.rows[2][2] > 1 - 1e-12) {
+      motion.rows[0][2] = motion.rows[1][2] = motion.shift[2] = 0;
+      motion.rows[2] = {0, 0, 1};
+    }
+    if (!motion.is_rigid(header.dimension)) {
+      header.link_fault = fmt::format("{}: the periodic link of {} is no rotation and shift",
+                                      header.source, link.name);
+      motion = {};
+    }
+    header.links.push_back({motion});
+    header.link_names.push_back(link.name);
+  }
 }
 
 Description Listing::finish() && {
@@ -191,8 +245,13 @@ Description Listing::finish() && {
         mesh.faces.emplace_back(ListedFace{.label = faces.labels[i], .origin = faces.origins[i]});
     std::ranges::copy(nodes, face.nodes.begin());
   }
+  keep_links_of_faces();
+  list_linked_sides(links, header, mesh);
   take_nodes(mesh);
-  if (dimension == 2) flatten(mesh.nodes);
+  if (dimension == 2) find_plane(mesh.nodes);
+  for (Node& node : mesh.nodes) node.position = flattened(node.position);
+  for (CurvedNode& node : mesh.curved) node.position = flattened(node.position);
+  take_links();
 
   header.listed_points = tagged_.empty() ? node_count() : std::ssize(tagged_);
   header.node_count = std::ssize(mesh.nodes);

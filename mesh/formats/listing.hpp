@@ -5,6 +5,7 @@
 #include <span>
 
 #include "mesh/description.hpp"
+#include "mesh/formats/listed_links.hpp"
 #include "mesh/sorting.hpp"
 
 namespace easier::detail::mesh {
@@ -16,6 +17,7 @@ class Listing {
       : header{.source = std::move(source), .format = std::move(format)} {}
 
   Header header;
+  std::vector<ListedLink> links;
 
   void add_node(const Node& node, Index origin);
   Index node_count() const { return std::ssize(nodes_); }
@@ -23,9 +25,14 @@ class Listing {
   /// For formats that name nodes by their tags: once all nodes are there, and then for each use.
   void index_tags();
   Index node_tagged(Index tag, Index origin) const;
+  /// kNone for an unknown tag.
+  Index find_tagged(Index tag) const;
 
   /// `corners` are positions among the nodes, which may still be to come.
   void add_element(int dimension, std::span<const Index> corners, Index label, Index origin);
+  /// Gives the last element the nodes that are not its corners, unless it has collapsed.
+  void curve_last(const ShapeInfo& shape, int order, std::span<const Index> nodes,
+                  std::span<const Steps> steps);
   /// An edge that counts only if it lies on the boundary.
   void add_implied_edge(Index from, Index to, Index label);
 
@@ -42,6 +49,7 @@ class Listing {
   struct Elements {
     /// Element i has the corners from ends[i] to ends[i + 1].
     std::vector<Index> corners, ends{0}, labels, origins;
+    std::vector<CurvedNode> curved;
     Naming naming;
     std::map<std::string, Index> name_places;
 
@@ -51,9 +59,13 @@ class Listing {
     }
   };
 
-  void take_cells(const Elements& cells, Description& mesh) const;
+  void take_cells(Elements cells, Description& mesh) const;
   void take_nodes(Description& mesh);
-  void flatten(std::vector<Node>& nodes);
+  void find_plane(const std::vector<Node>& nodes);
+  /// In the coordinates of a 2-D mesh's plane.
+  Point flattened(const Point& point) const;
+  void keep_links_of_faces();
+  void take_links();
 
   std::vector<Node> nodes_;
   std::vector<Index> node_origins_;
@@ -62,6 +74,8 @@ class Listing {
   std::vector<Index> tagged_;
   std::array<Elements, 4> elements_;
   std::vector<ListedFace> implied_;
+  /// The directions of x and y, if the mesh lies in a plane that is not level.
+  std::optional<std::array<Point, 2>> plane_;
   Index label_count_ = 0;
 };
 

@@ -84,7 +84,9 @@ class Su2Parser {
   }
 
   void warn_of_links() {
-    listing_.warn("periodic links are not honoured: the faces that they join stay boundaries");
+    listing_.warn(
+        "periodic links are not read: their faces stay boundaries, unless MeshOptions::links names "
+        "them");
   }
 
   void read_points() {

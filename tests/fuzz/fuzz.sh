@@ -10,7 +10,7 @@ work=$root/build/fuzz
 mkdir -p "$work/$target.corpus"
 
 if [[ $target == mesh ]]; then
-  sources=("$root"/mesh/formats/*.cpp "$root"/mesh/{collapse,connect,geometry,locate,projection}.cpp
+  sources=("$root"/mesh/formats/*.cpp "$root"/mesh/{cell_map,collapse,connect,geometry,locate,projection}.cpp
     "$root"/comm/*.cpp "$root"/graph/type.cpp
     "$root"/runtime/io/{checksums,fingerprint,handle}.cpp)
   seeds=$root/tests/mesh/samples

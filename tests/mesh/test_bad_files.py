@@ -104,7 +104,7 @@ def test_damaged_hdf5(probe, run, samples, tmp_path):
         return copy.read_bytes()
 
     cases = {
-        "future": (changed("easier_mesh_format", 3), " is a mesh of format 3"),
+        "future": (changed("easier_mesh_format", 4), " is a mesh of format 4"),
         "missing": (changed("cells"), ":/cells is missing"),
         "index": (changed("cells", [[0, 1, 2], [1, 5, 2]]), ":/cells[1] holds 5, but there are 5"),
         "hole": (changed("cells", [[0, 1, -1, 3], [1, 4, 2, -1]]), ":/cells[0] holds -1"),

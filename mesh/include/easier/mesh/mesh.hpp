@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,9 +18,6 @@ namespace easier {
 namespace detail {
 struct MeshState;
 }
-
-/// In 2-D, write {x, y}.
-using Point = std::array<double, 3>;
 
 /// One name of a boundary or region, or several. Letter case matters only where the mesh has names
 /// that differ in nothing else. A text that is no name, but lists names between commas or spaces,
@@ -55,6 +53,13 @@ class Mesh {
 
   /// The nodes of cells(), faces(), a boundary or a block.
   const Corners& corners(const Set& part) const;
+  /// Of faces() or a boundary.
+  const Sides& sides(const Set& part) const;
+  /// With the nodes of higher order that a Gmsh file gives.
+  const Curved& curved(const Block& block) const;
+
+  /// From each node to the lowest of those that periodic links make it one with, or to itself.
+  const Selector& lowest_image() const;
 
   /// A Gmsh group without a name goes by its number. A coastal grid has "open" and "land", and each
   /// stretch by itself as "open_1", "land_1" and so on. A face or cell may have any number of
@@ -97,8 +102,26 @@ enum class Projection {
   guess,
 };
 
+/// Joins the boundary `from` to `to`, which is `from` rotated and then shifted.
+struct PeriodicLink {
+  std::string from, to;
+  /// If there is neither a shift nor an angle, the shift is found from where the two lie.
+  std::optional<Point> shift{};
+  /// About the axis through the centre, by the right hand.
+  double degrees = 0;
+  Point axis{0, 0, 1};
+  Point centre{};
+  /// How far a node may lie from its partner's image. 0 stands for 1e-6 of the size of the two
+  /// boundaries. At most a tenth of the shortest edge there counts.
+  double tolerance = 0;
+};
+
 struct MeshOptions {
   Projection projection = Projection::none;
+  /// Joins the sides that the file links, or all opposite sides of a generated mesh.
+  bool periodic = false;
+  /// Joins these too.
+  std::vector<PeriodicLink> links{};
 };
 
 /// Collective. Reads Gmsh, SU2, fort.14, gr3, EASIER's HDF5 or our own, known by their contents.
@@ -108,12 +131,12 @@ Mesh read_mesh(Runtime& runtime, const std::string& path, const MeshOptions& opt
 /// Its sides are named "left", "right", "bottom" and "top".
 Mesh rectangle_mesh(Runtime& runtime, std::array<std::int64_t, 2> counts,
                     CellShape shape = CellShape::triangle, Point lower = {0, 0},
-                    Point upper = {1, 1});
+                    Point upper = {1, 1}, const MeshOptions& options = {});
 
 /// Collective. A grid of boxes, whole or cut into two prisms, or six pyramids or tetrahedra each.
 /// Its sides are "left" and "right" along x, "front" and "back" along y, and "bottom" and "top".
 Mesh box_mesh(Runtime& runtime, std::array<std::int64_t, 3> counts,
               CellShape shape = CellShape::tetrahedron, Point lower = {0, 0, 0},
-              Point upper = {1, 1, 1});
+              Point upper = {1, 1, 1}, const MeshOptions& options = {});
 
 }  // namespace easier

@@ -7,11 +7,17 @@
 // Points and vectors have shape {2} or {3}. In 2-D a volume is an area, and an area is a length.
 #pragma once
 
+#include <array>
+#include <vector>
+
 #include <easier/maps.hpp>
 #include <easier/set.hpp>
 #include <easier/tensor.hpp>
 
 namespace easier {
+
+/// In 2-D, write {x, y}.
+using Point = std::array<double, 3>;
 
 enum class CellShape { triangle, quadrilateral, tetrahedron, pyramid, prism, hexahedron };
 
@@ -67,6 +73,30 @@ struct Corners : Selector {
 
   /// The mean over each element's corners of a tensor on the nodes.
   Tensor mean(const Operand& on_nodes) const;
+};
+
+/// For each side of a shape, its corners among the cell's. They run anticlockwise, seen from
+/// outside the cell; in 2-D, anticlockwise around it.
+std::vector<std::vector<int>> side_corners(CellShape shape);
+
+/// Which side of its cells each face is, as int32 positions in side_corners(). The face's corners
+/// are those of its left cell's side, in that order.
+struct Sides {
+  Tensor left;   ///< On a boundary, the side of the only cell.
+  Tensor right;  ///< Holds nothing on a boundary, nor does the next.
+  /// If it is r, corner i of the face's n is corner (r - i) mod n of the right cell's side. Only a
+  /// tangled mesh has r >= 4, which stands for (r - 4 + i) mod n.
+  Tensor orientation;
+};
+
+/// The cells of a block as Lagrange elements with k evenly spaced nodes.
+struct Curved {
+  /// 1 for straight cells.
+  int order = 1;
+  /// The nodes in the unit simplex, square or cube: the corners, and then the others with x running
+  /// fastest.
+  std::vector<Point> reference;
+  Tensor position;  ///< Of shape {k, d}.
 };
 
 }  // namespace easier
