@@ -93,12 +93,14 @@ struct Fixture {
       const std::array place{node % m, node / m % m, node / m / m};
       for (int axis = 0; axis < dimension; ++axis) {
         const double shift = std::uniform_real_distribution{-jitter, jitter}(random);
-        points[numbers[node] * dimension + axis] = (place[axis] + (place[axis] % n ? shift : 0)) / n;
+        points[numbers[node] * dimension + axis] =
+            (place[axis] + (place[axis] % n ? shift : 0)) / n;
       }
       if (std::ranges::max(place) == n) continue;
       for (const auto& piece : pieces(dimension, grid.is_cut[(place[0] + place[1]) % 2], random)) {
         std::vector<std::int64_t>& cell = cells.emplace_back();
-        for (const int c : piece) cell.push_back(numbers[node + c % 2 + m * (c / 2 % 2 + c / 4 * m)]);
+        for (const int c : piece)
+          cell.push_back(numbers[node + c % 2 + m * (c / 2 % 2 + c / 4 * m)]);
       }
     }
     std::ranges::shuffle(cells, random);
@@ -111,14 +113,15 @@ struct Fixture {
       text << "\n";
     }
     text << "NPOIN= " << numbers.size() << "\n";
-    for (std::size_t i = 0; i < points.size(); ++i) text << points[i] << ((i + 1) % dimension ? " " : "\n");
+    for (std::size_t i = 0; i < points.size(); ++i)
+      text << points[i] << ((i + 1) % dimension ? " " : "\n");
     return read(text.str());
   }
 
   Tensor solve(const es::Assembly& system, const Tensor& b) {
     Tensor u = es::zeros_like(b);
-    es::Solver solver{runtime, system.matrix(), u,
-                      {.preconditioner = es::jacobi(system.matrix().diagonal())}};
+    es::Solver solver{
+        runtime, system.matrix(), u, {.preconditioner = es::jacobi(system.matrix().diagonal())}};
     REQUIRE(solver.solve(b, u, {.rtol = 1e-12}).converged());
     return u;
   }
@@ -130,8 +133,8 @@ es::MatrixTerms stiffness(const es::Basis& phi, const es::Quadrature& dx) {
 }
 
 /// The symmetric interior penalty.
-es::MatrixTerms penalty_terms(const es::Basis& jump, const es::Basis& mean, const es::Quadrature& ds,
-                              double penalty) {
+es::MatrixTerms penalty_terms(const es::Basis& jump, const es::Basis& mean,
+                              const es::Quadrature& ds, double penalty) {
   const Tensor v = jump.values(), flux = es::einsum("qid,qd->qi", {mean.gradients(), ds.normals()});
   const Tensor half = es::einsum("q,qi,qj->ij", {ds.weights(), v, penalty / 2 * v - flux});
   return es::element_terms(jump.unknowns(), half + es::transpose(half));
@@ -165,10 +168,12 @@ TEST_CASE_METHOD(Fixture, "Weights and Jacobians measure the cells") {
     const es::Quadrature dx{mesh, 3}, middle{mesh, 1};
     CHECK(largest(dx.integrate_each(1) - mesh.cells().volume) < 1e-15);
     if (grid.is_cut[0] != grid.is_cut[1]) continue;
-    const Tensor jacobian = middle.jacobians()[0], corners = mesh.corners(mesh.cells())(mesh.nodes().position);
+    const Tensor jacobian = middle.jacobians()[0],
+                 corners = mesh.corners(mesh.cells())(mesh.nodes().position);
     const int parts = !grid.is_cut[0] ? 1 : grid.dimension == 2 ? 2 : 6;
     CHECK(largest(es::det(jacobian) - parts * middle.weights()[0]) < 1e-15);
-    if (grid.is_cut[0]) CHECK(largest(es::transpose(jacobian) - (corners[es::Range{1}] - corners[0])) < 1e-15);
+    if (grid.is_cut[0])
+      CHECK(largest(es::transpose(jacobian) - (corners[es::Range{1}] - corners[0])) < 1e-15);
   }
 }
 
@@ -201,7 +206,8 @@ TEST_CASE_METHOD(Fixture, "The highest degree is well conditioned") {
     const es::Quadrature dx{mesh, grid.dimension == 2 ? 30 : 8};
     const es::Basis phi{space, dx};
     // With even spacing the Lebesgue constant of a triangle is 71, and that of the others more.
-    CHECK(es::max_along(es::sum_along(es::abs(phi.values()))).item() < (grid.dimension == 2 ? 7 : 20));
+    CHECK(es::max_along(es::sum_along(es::abs(phi.values()))).item() <
+          (grid.dimension == 2 ? 7 : 20));
     const Tensor u = es::pow(es::mean_along(space.position()), degree);
     const Tensor slope = degree * es::pow(es::mean_along(dx.points()), degree - 1);
     CHECK(largest(es::sum_along(phi.gradient(u)) - slope) < 1e-12);
@@ -269,7 +275,8 @@ TEST_CASE_METHOD(Fixture, "The interior penalty method converges at order p + 1"
     const es::Space space{mesh, 2, kApart};
     const es::Quadrature dx{mesh, 6}, rim{mesh, mesh.boundary(), 4}, ds{mesh, mesh.faces(), 4};
     const es::Basis phi{space, dx}, outer{space, rim}, both{space, ds};
-    const es::Assembly system{runtime, stiffness(phi, dx) + penalty_terms(outer, outer, rim, 30 * n) +
+    const es::Assembly system{runtime, stiffness(phi, dx) +
+                                           penalty_terms(outer, outer, rim, 30 * n) +
                                            penalty_terms(both.jump(), both.mean(), ds, 30 * n)};
     const Tensor exact = es::prod_along(es::sin(M_PI * dx.points()));
     const Tensor u = solve(system, phi.integrate(2 * M_PI * M_PI * exact));
@@ -306,7 +313,8 @@ TEST_CASE_METHOD(Fixture, "Mistakes are refused with their cause and the caller'
   const es::Basis phi{space, dx}, both{space, {mesh, mesh.faces(), 2}};
   const Tensor u{space, 0.0};
 
-  CHECK_THROWS_WITH(es::Space(mesh, 0), here && Contains("continuous space must be from 1 to 10, not 0"));
+  CHECK_THROWS_WITH(es::Space(mesh, 0),
+                    here && Contains("continuous space must be from 1 to 10, not 0"));
   CHECK_THROWS_WITH(es::Space(mesh, 11, kApart), here && Contains("from 0 to 10, not 11"));
   CHECK_THROWS_WITH(es::Quadrature(mesh, 41), here && Contains("from 0 to 40, not 41"));
   CHECK_THROWS_WITH(es::Basis({other, 10}, {other, 40}), here && Contains("lower the degree"));
@@ -316,10 +324,12 @@ TEST_CASE_METHOD(Fixture, "Mistakes are refused with their cause and the caller'
   CHECK_THROWS_WITH(es::Basis(space, {other, 2}), here && Contains("the same mesh"));
   CHECK_THROWS_WITH(es::Interpolation(space, {other, 2}), here && Contains("the same mesh"));
   CHECK_THROWS_WITH(space.on_boundary("roof"), here && Contains("no boundary named \"roof\""));
-  CHECK_THROWS_WITH(es::Space(mesh, 0, kApart).on_boundary(), here && Contains("no unknowns on faces"));
+  CHECK_THROWS_WITH(es::Space(mesh, 0, kApart).on_boundary(),
+                    here && Contains("no unknowns on faces"));
   CHECK_THROWS_WITH(es::compile([&] { es::Space(mesh, 1); }), here && Contains("inside compile()"));
   CHECK_THROWS_WITH(dx.normals(), here && Contains("no normals"));
-  CHECK_THROWS_WITH(phi.value(mesh.cells().volume), here && Contains("on \"unknowns of degree 2\""));
+  CHECK_THROWS_WITH(phi.value(mesh.cells().volume),
+                    here && Contains("on \"unknowns of degree 2\""));
   CHECK_THROWS_WITH(phi.integrate(u), here && Contains("\"unknowns of degree 2\""));
   CHECK_THROWS_WITH(dx.integrate(mesh.cells().centroid), here && Contains("run over the 3 points"));
   CHECK_THROWS_WITH(phi.integrate_gradient(phi.value(u)), here && Contains("shape (3, ..., 2)"));
@@ -329,5 +339,6 @@ TEST_CASE_METHOD(Fixture, "Mistakes are refused with their cause and the caller'
     CHECK_THROWS_WITH(es::Space(mesh, 1 + runtime.rank()), here && Contains("the same degree"));
   }
   const es::Mesh dart = read("NDIME= 2\nNELEM= 1\n9 0 1 2 3\nNPOIN= 4\n0 0\n1 0\n0.1 0.1\n0 1\n");
-  CHECK_THROWS_WITH(es::Quadrature(dart, 4), here && Contains("cell 0") && Contains("folds over itself"));
+  CHECK_THROWS_WITH(es::Quadrature(dart, 4),
+                    here && Contains("cell 0") && Contains("folds over itself"));
 }

@@ -1,0 +1,30 @@
+"""The example `convergence`. validate.py has every degree on every shape, and finer meshes."""
+import pathlib
+
+import pytest
+
+import element_cases as cases
+
+SOURCE = pathlib.Path(__file__).parents[2] / "examples/convergence/convergence.cpp"
+# Compiling would take longer than these solves, and the back ends have the same bits.
+INTERPRETED = {"EASIER_BACKEND": "none"}
+
+
+@pytest.mark.parametrize("shape, degree, n", [
+    *(("triangle", degree, 4) for degree in (1, 2, 3, 4)), ("quadrilateral", 4, 4), ("mixed", 3, 4),
+    ("tetrahedron", 2, 2), ("hexahedron", 2, 2)])
+def test_the_error_falls_at_order_p_plus_1(run, tmp_path, shape, degree, n):
+    meshes = [cases.shuffled_grid(tmp_path / f"{m}.msh", shape, m) for m in (n, 2 * n)]
+    output = run("convergence", f"--degree={degree}", *meshes, env=INTERPRETED).stdout
+    assert cases.order(output) == pytest.approx(degree + 1, abs=0.25)
+
+
+def test_the_bits_do_not_depend_on_the_ranks(run, tmp_path):
+    meshes = [cases.shuffled_grid(tmp_path / f"{shape}.msh", shape, 2)
+              for shape in ("mixed", "tetrahedron")]
+    outputs = {run("convergence", "--degree=3", *meshes, ranks=ranks).stdout for ranks in (1, 3, 7)}
+    assert len(outputs) == 1 and len(cases.errors(outputs.pop())) == 2
+
+
+def test_the_program_is_under_50_lines():
+    assert len(SOURCE.read_text().splitlines()) < 50
