@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "finite_elements/rules.hpp"
+#include "mesh/cell_map.hpp"
 
 namespace easier::detail::fe {
 namespace {
@@ -36,13 +37,11 @@ std::vector<double> recursive_node(const std::vector<int>& steps,
 
 }  // namespace
 
-Lattice reference_corner(CellShape shape, int corner) {
-  if (is_simplex(shape)) return {corner == 1, corner == 2, corner == 3};
-  return {(corner + 1) / 2 % 2, corner / 2 % 2, corner / 4};
-}
-
 Element::Element(CellShape shape, int degree, Spacing spacing)
     : shape_{shape}, degree_{degree}, line_{line_nodes(degree, spacing)} {
+  for (const auto& [x, y, z] : mesh::reference_corners(mesh::info(shape))) {
+    corners_.push_back({x, y, z});
+  }
   std::vector<std::vector<double>> lines(degree + 1);
   for (int n = 0; n <= degree; ++n) lines[n] = line_nodes(n, spacing);
   const bool is_solid = dimension() == 3;
@@ -70,15 +69,15 @@ int Element::node_at(const Lattice& place) const {
 }
 
 int Element::node_at_corner(int corner) const {
-  const auto [x, y, z] = reference_corner(shape_, corner);
+  const auto [x, y, z] = corners_[corner];
   return node_at({degree_ * x, degree_ * y, degree_ * z});
 }
 
 void Element::nodes_of(const Few<int>& ring, bool with_rim, std::vector<int>& nodes) const {
   nodes.clear();
   if (ring.size() == 1) return nodes.push_back(node_at_corner(ring[0]));
-  const Lattice first = reference_corner(shape_, ring[0]), next = reference_corner(shape_, ring[1]),
-                last = reference_corner(shape_, ring[ring.size() - 1]);
+  const Lattice first = corners_[ring[0]], next = corners_[ring[1]],
+                last = corners_[ring[ring.size() - 1]];
   const int margin = with_rim ? 0 : 1;
   const bool is_edge = ring.size() == 2;
   for (int b = is_edge ? 0 : margin; b <= (is_edge ? 0 : degree_ - margin); ++b) {

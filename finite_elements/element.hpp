@@ -19,8 +19,12 @@ inline bool is_simplex(CellShape shape) {
   return shape == CellShape::triangle || shape == CellShape::tetrahedron;
 }
 
-/// Of the reference cell, in the mesh's order.
-Lattice reference_corner(CellShape shape, int corner);
+/// The corners of a side, in the mesh's order.
+inline Few<int> side_ring(CellShape shape, int side) {
+  Few<int> ring;
+  for (const int corner : mesh::info(shape).sides[side]) ring.push_back(corner);
+  return ring;
+}
 
 enum class Spacing { lobatto, even };
 
@@ -49,6 +53,7 @@ class Element {
 
  private:
   CellShape shape_;
+  Few<Lattice> corners_;
   int degree_;
   /// The nodes of an edge.
   std::vector<double> line_;

@@ -1,6 +1,7 @@
 #include "finite_elements/geometry.hpp"
 
 #include "finite_elements/support.hpp"
+#include "mesh/cell_map.hpp"
 
 namespace easier::detail::fe {
 namespace {
@@ -34,24 +35,41 @@ std::vector<CellShape> shapes_of(const MeshState& state, Location where) {
   return shapes;
 }
 
+/// Where the file has no such node, as in a cell of lower order, the mesh's own map gives it.
+void place_nodes(const mesh::Share& share, Index cell, const Element& element, Point* nodes) {
+  const Few<Point> corners = share.points(share.corners_of_cell(cell));
+  std::vector curved(share.curved_nodes(cell).begin(), share.curved_nodes(cell).end());
+  std::fill_n(nodes, element.size(), Point{HUGE_VAL});
+  for (int i = 0; i < corners.size(); ++i) nodes[element.node_at_corner(i)] = corners[i];
+  for (mesh::CurvedNode& node : curved) {
+    node.position = share.position(node.position);
+    const auto [x, y, z] = node.steps;
+    if (node.order == element.degree()) nodes[element.node_at({x, y, z})] = node.position;
+  }
+  for (int i = 0; i < element.size(); ++i) {
+    if (nodes[i][0] != HUGE_VAL) continue;
+    nodes[i] = mesh::curved_map(mesh::info(element.shape()), corners, curved, element.points()[i]);
+  }
+}
+
 }  // namespace
 
 Geometry geometry_of(const Mesh& mesh, Location where) {
   const MeshState& state = MeshState::of(mesh);
   const mesh::Share& share = state.share;
   const std::vector<CellShape> shapes = shapes_of(state, where);
+  int order = 1;
+  for (const mesh::CurvedNode& node : share.curved) order = std::max<int>(order, node.order);
+  order = static_cast<int>(state.ranks.max(order));
   Geometry geometry;
-  for (const CellShape shape : shapes) geometry.elements.emplace_back(shape, 1, Spacing::even);
+  for (const CellShape shape : shapes) geometry.elements.emplace_back(shape, order, Spacing::even);
   geometry.width = widest(geometry.elements);
   geometry.nodes.resize(share.cell_count() * geometry.width);
   for (Index cell = 0; cell < share.cell_count(); ++cell) {
     const Few<int> places = share.corners_of_cell(cell);
     const auto kind = std::ranges::find(shapes, share.shape(places).shape) - shapes.begin();
     geometry.kinds.push_back(static_cast<std::int32_t>(kind));
-    for (int i = 0; i < places.size(); ++i) {
-      geometry.nodes[cell * geometry.width + geometry.elements[kind].node_at_corner(i)] =
-          share.near_points[places[i]];
-    }
+    place_nodes(share, cell, geometry.elements[kind], &geometry.nodes[cell * geometry.width]);
   }
   return geometry;
 }

@@ -19,13 +19,12 @@ Entities entities_of(const Element& element) {
   const mesh::ShapeInfo& shape = mesh::info(element.shape());
   std::vector<Few<int>> rings;
   for (int corner = 0; corner < shape.corners(); ++corner) rings.push_back({corner});
-  for (const Few<int, 4>& side : shape.sides) {
-    Few<int> ring;
-    for (int i = 0; i < side.size(); ++i) {
-      ring.push_back(side[i]);
+  for (int side = 0; side < shape.sides.size(); ++side) {
+    const Few<int> ring = side_ring(shape.shape, side);
+    for (int i = 0; shape.dimension == 3 && i < ring.size(); ++i) {
       // Of the two faces that meet in an edge, one runs along it upward.
-      const int next = side[(i + 1) % side.size()];
-      if (shape.dimension == 3 && side[i] < next) rings.push_back({side[i], next});
+      const int next = ring[(i + 1) % ring.size()];
+      if (ring[i] < next) rings.push_back({ring[i], next});
     }
     rings.push_back(ring);
   }
@@ -63,8 +62,7 @@ void for_entities(const mesh::Share& share, const std::vector<Element>& elements
   std::ranges::transform(elements, entities.begin(), entities_of);
   std::vector<int> nodes;
   for (Index cell = 0; cell < share.cell_count(); ++cell) {
-    Few<Index> corners;
-    for (const int place : share.corners_of_cell(cell)) corners.push_back(share.near_nodes[place]);
+    const Few<Index> corners = share.numbers(share.corners_of_cell(cell));
     const auto& [rings, inner] = entities[kinds[cell]];
     for (const Few<int>& own_ring : rings) {
       const Few<int> ring = from_lowest(own_ring, corners);
@@ -149,40 +147,6 @@ Numbering number_together(const MeshState& state, const std::vector<Element>& el
   });
   repeat_last(numbering.unknowns);
   return numbering;
-}
-
-void merge_unknowns(const comm::Communicator& ranks, const std::vector<Index>& pairs,
-                    Numbering& numbering) {
-  const comm::Slabs slabs{ranks, numbering.count};
-  std::vector<Index> lowest(slabs.count());
-  std::iota(lowest.begin(), lowest.end(), slabs.begin());
-  // A corner of a periodic box takes one round for each axis.
-  const comm::Route to_pairs{ranks, slabs, pairs};
-  for (bool has_changed = true; has_changed; has_changed = ranks.any(has_changed)) {
-    std::vector<Index> offers = to_pairs.fetch(lowest);
-    for (std::size_t i = 0; i < offers.size(); i += 2) std::swap(offers[i], offers[i + 1]);
-    offers = to_pairs.shuffle().forward(std::move(offers));
-    has_changed = false;
-    for (std::size_t i = 0; i < offers.size(); ++i) {
-      Index& own = lowest[to_pairs.rows()[i]];
-      has_changed = has_changed || offers[i] < own;
-      own = std::min(own, offers[i]);
-    }
-  }
-
-  std::vector<Index> numbers(lowest.size());
-  Index count = 0;
-  for (Index i = 0; i < std::ssize(lowest); ++i) {
-    if (lowest[i] == slabs.begin() + i) numbers[i] = count++;
-  }
-  const Index before = ranks.sum_before(count);
-  for (Index& number : numbers) number += before;
-  const std::vector<Index> kept = comm::Route{ranks, slabs, numbering.unknowns}.fetch(lowest);
-  for (std::size_t i = 0; i < kept.size(); ++i) {
-    if (kept[i] != numbering.unknowns[i]) numbering.is_first[i] = false;
-  }
-  numbering.unknowns = comm::Route{ranks, slabs, kept}.fetch(numbers);
-  numbering.count = ranks.sum(count);
 }
 
 }  // namespace easier::detail::fe

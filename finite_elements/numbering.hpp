@@ -1,7 +1,7 @@
 // Numbers for the nodes of all cells, which do not depend on the ranks.
 #pragma once
 
-#include "finite_elements/placement.hpp"
+#include "finite_elements/geometry.hpp"
 
 namespace easier::detail::fe {
 
@@ -23,9 +23,5 @@ Numbering number_apart(const MeshState& state, const std::vector<Element>& eleme
 /// followed by the unknowns of the edges, faces and cells of which it is the lowest corner.
 Numbering number_together(const MeshState& state, const std::vector<Element>& elements,
                           const std::vector<std::int32_t>& kinds);
-
-/// Collective. Makes one unknown of each two neighbours in `pairs`, which keeps the lower's place.
-void merge_unknowns(const comm::Communicator& ranks, const std::vector<Index>& pairs,
-                    Numbering& numbering);
 
 }  // namespace easier::detail::fe

@@ -103,6 +103,22 @@ Measures measure_side(const Geometry& geometry, const Placed& placed, const Poin
   return found;
 }
 
+/// Makes the right cells' gradients those that the left cells see across a seam that rotates.
+void rotate_rows(const Tensor& rotations, Index faces, std::vector<double>& inverse_jacobians) {
+  const Index dimension = rotations.shape()[0];
+  const std::vector<double> matrices = rotations.collect_slab(faces);
+  const Index rows = std::ssize(inverse_jacobians) / dimension;
+  for (Index i = 0; i < rows; ++i) {
+    double* row = &inverse_jacobians[i * dimension];
+    const double* matrix = &matrices[i / (rows / faces) * dimension * dimension];
+    Point turned{};
+    for (Index j = 0; j < dimension; ++j) {
+      turned[j] = std::inner_product(row, row + dimension, matrix + j * dimension, 0.0);
+    }
+    std::copy_n(turned.begin(), dimension, row);
+  }
+}
+
 /// Collective. The first side also gives the points, weights and normals.
 void add_side(QuadratureState& state, const Geometry& geometry, const std::optional<Selector>& cell,
               Location where) {
@@ -122,13 +138,16 @@ void add_side(QuadratureState& state, const Geometry& geometry, const std::optio
     fetched = comm::Route{mesh.ranks, mesh.cell_set.size(), placed.cells}.fetch(geometry.nodes,
                                                                                 geometry.width);
   }
-  const Measures found =
+  Measures found =
       measure_side(geometry, placed, (cell ? fetched : geometry.nodes).data(), charts, side);
   if (const Index tangled = -mesh.ranks.max(-found.tangled); tangled != INT64_MAX) {
     refuse(where,
            "cell {} of {}, counted from 0, folds over itself: its Jacobian is not positive at a "
            "point of the quadrature",
            tangled, mesh.share.header.source);
+  }
+  if (is_right && state.mesh.faces().rotation.has_value()) {
+    rotate_rows(state.mesh.faces().rotation, std::ssize(placed.cells), found.inverse_jacobians);
   }
 
   const Rule& rule = charts[0].rule;

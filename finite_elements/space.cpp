@@ -1,4 +1,5 @@
 #include "comm/shuffle.hpp"
+#include "finite_elements/seams.hpp"
 #include "finite_elements/space_state.hpp"
 #include "finite_elements/tables.hpp"
 #include "runtime/in_slabs.hpp"
@@ -41,11 +42,7 @@ Tensor on_sides(const Space& space, const std::function<bool(Index)>& has, Locat
   std::vector<int> nodes;
   for (const Index side : mesh.members(true, has)) {
     const Element& element = state.elements[state.kinds[side / stride]];
-    Few<int> ring;
-    for (const int corner : mesh::info(element.shape()).sides[static_cast<int>(side % stride)]) {
-      ring.push_back(corner);
-    }
-    element.nodes_of(ring, true, nodes);
+    element.nodes_of(side_ring(element.shape(), static_cast<int>(side % stride)), true, nodes);
     for (const int node : nodes) unknowns.push_back(of_cells[side / stride * width + node]);
   }
   const comm::Slabs even{mesh.ranks, space.size()};
@@ -62,7 +59,7 @@ namespace fe = detail::fe;
 using detail::MeshState;
 using detail::SpaceState;
 
-Space SpaceState::make(const Mesh& mesh, int degree, Continuity continuity, bool /*is_periodic*/,
+Space SpaceState::make(const Mesh& mesh, int degree, Continuity continuity, bool is_periodic,
                        Location where) {
   const OnBehalfOf caller{where};
   const MeshState& state = MeshState::of(mesh);
@@ -84,6 +81,7 @@ Space SpaceState::make(const Mesh& mesh, int degree, Continuity continuity, bool
   }
   fe::Numbering numbering =
       (is_continuous ? fe::number_together : fe::number_apart)(state, elements, geometry.kinds);
+  if (is_continuous && is_periodic) fe::close_seams(state, elements, geometry.kinds, numbering);
 
   const Set set{
       state.runtime,

@@ -10,7 +10,7 @@ namespace es = easier;
 // The product of sin(2 x + 1) over the d coordinates. Its Laplacian is -4 d times itself.
 es::Tensor exact(const es::Tensor& x) { return es::prod_along(es::sin(2 * x + 1)); }
 
-void solve(es::Runtime& runtime, const es::Mesh& mesh, int degree) {
+void solve(es::Runtime& runtime, const es::Mesh& mesh, int degree, bool is_disc) {
   const es::Space space{mesh, degree};
   const es::Quadrature dx{mesh, 2 * degree + 2};
   const es::Basis phi{space, dx};
@@ -24,7 +24,8 @@ void solve(es::Runtime& runtime, const es::Mesh& mesh, int degree) {
   es::Tensor u{space, 0.0};
   const es::Linsys& A = system.matrix();
   es::Solver solver{runtime, A, u, {.preconditioner = es::jacobi(A.diagonal())}};
-  const es::Tensor b = system.right_side(load, exact(space.position()));
+  const es::Tensor& x = space.position();
+  const es::Tensor b = system.right_side(load, exact(is_disc ? x / es::norm_along(x) : x));
   const es::SolverResult result = solver.solve(b, u, {.rtol = 1e-13});
   if (!result.converged()) throw es::Error("CG stopped: " + es::to_string(result.reason));
 
@@ -35,9 +36,11 @@ void solve(es::Runtime& runtime, const es::Mesh& mesh, int degree) {
 int main(int argc, char** argv) {
   std::vector<std::string> paths;
   int degree = 2;
+  bool is_disc = false;
   es::Flags flags{"Prints the L2 error of a Poisson problem on each mesh."};
   flags.add("MESH", paths, "Mesh files").add("--degree", degree, "Of the elements");
+  flags.add("--disc", is_disc, "Take the boundary values from the unit circle or sphere");
   return es::main(argc, argv, flags, [&](es::Runtime& runtime) {
-    for (const std::string& path : paths) solve(runtime, es::read_mesh(runtime, path), degree);
+    for (const auto& path : paths) solve(runtime, es::read_mesh(runtime, path), degree, is_disc);
   });
 }

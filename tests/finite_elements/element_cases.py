@@ -49,7 +49,7 @@ def shuffled_grid(path, shape, n):
     return write_msh(path, bent, [cells[i] for i in random.permutation(len(cells))])
 
 
-def disc(path, n):
+def disc(path, n, is_curved=True):
     """A hexagon of six-node triangles, n along each side, whose outer nodes lie on a circle."""
     random = numpy.random.default_rng(n)
     numbers, points, cells = {}, [], []
@@ -72,7 +72,7 @@ def disc(path, n):
         corners = [place(sector, *corner) for corner in ring]
         middles = [(a + b) / 2 for a, b in zip(corners, corners[1:] + corners[:1])]
         for k in range(3):
-            if sum(ring[k]) == sum(ring[(k + 1) % 3]) == n:
+            if is_curved and sum(ring[k]) == sum(ring[(k + 1) % 3]) == n:
                 middles[k] /= numpy.linalg.norm(middles[k])
         cells.append((9, [node(point) for point in corners + middles]))
     return write_msh(path, points, cells)

@@ -140,8 +140,6 @@ es::MatrixTerms penalty_terms(const es::Basis& jump, const es::Basis& mean,
   return es::element_terms(jump.unknowns(), half + es::transpose(half));
 }
 
-[[maybe_unused]] Tensor waves(const Tensor& x) { return es::prod_along(es::sin(2 * M_PI * x + 1)); }
-
 }  // namespace
 
 TEST_CASE_METHOD(Fixture, "A quadrature is exact to its degree") {
@@ -283,6 +281,67 @@ TEST_CASE_METHOD(Fixture, "The interior penalty method converges at order p + 1"
     return std::sqrt(dx.integrate(es::pow(phi.value(u) - exact, 2)).item());
   };
   CHECK(std::log2(error(4) / error(8)) == Approx(3).margin(0.1));
+}
+
+TEST_CASE_METHOD(Fixture, "Periodic sides share their unknowns, also with one cell between them") {
+  const es::MeshOptions periodic{.periodic = true};
+  for (const CellShape shape : {CellShape::triangle, CellShape::quadrilateral,
+                                CellShape::tetrahedron, CellShape::hexahedron}) {
+    for (const int n : {1, 2}) {
+      CAPTURE(shape, n);
+      const es::Mesh mesh =
+          shape < CellShape::tetrahedron
+              ? es::rectangle_mesh(runtime, {n, n}, shape, {0, 0}, {1, 1}, periodic)
+              : es::box_mesh(runtime, {n, n, n}, shape, {0, 0, 0}, {1, 1, 1}, periodic);
+      const es::Space space{mesh, 4};
+      CHECK(space.size() == std::pow(4 * n, mesh.dimension()));
+      CHECK(!es::any(space.on_boundary()).item<bool>());
+      const es::Basis both{space, {mesh, mesh.faces(), 2}};
+      CHECK(largest(both.jump().value(es::sin(es::element_index(space)))) < 1e-13);
+    }
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "A periodic problem converges at order p + 1") {
+  const auto error = [&](int n) {
+    const es::Mesh mesh = es::rectangle_mesh(runtime, {n, n}, CellShape::triangle, {0, 0}, {1, 1},
+                                             {.periodic = true});
+    const es::Space space{mesh, 3};
+    const es::Quadrature dx{mesh, 8};
+    const es::Basis phi{space, dx};
+    const Tensor mass = es::einsum("q,qi,qj->ij", {dx.weights(), phi.values(), phi.values()});
+    const es::Assembly system{runtime,
+                              stiffness(phi, dx) + es::element_terms(phi.unknowns(), mass)};
+    const Tensor exact = es::prod_along(es::sin(2 * M_PI * dx.points() + 1));
+    const Tensor u = solve(system, phi.integrate((1 + 8 * M_PI * M_PI) * exact));
+    return std::sqrt(dx.integrate(es::pow(phi.value(u) - exact, 2)).item());
+  };
+  CHECK(std::log2(error(4) / error(8)) == Approx(4).margin(0.15));
+}
+
+TEST_CASE_METHOD(Fixture, "Gradients are turned across a seam that rotates") {
+  const es::Mesh mesh =
+      es::rectangle_mesh(runtime, {2, 2}, CellShape::quadrilateral, {0, 0}, {1, 1},
+                         {.links = {{.from = "bottom", .to = "left", .degrees = 90}}});
+  const es::Space space{mesh, 4};
+  CHECK(space.size() == 9 * 9 - 8);
+  // The imaginary part of (x + i y)^4 has a slope across the seam.
+  const Tensor x = space.position()[0], y = space.position()[1], u = x * y * (x * x - y * y);
+  const es::Basis both{space, {mesh, mesh.faces(), 4}};
+  CHECK(largest(both.jump().gradient(u)) < 1e-13);
+}
+
+TEST_CASE_METHOD(Fixture, "Curved cells have their own areas and normals") {
+  // A square of eight nodes and a straight triangle. A parabola adds 2/3 of its base by its height.
+  const es::Mesh mesh = read(
+      "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n9\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n"
+      "5 0.5 0 0\n6 1 0.5 0\n7 0.5 1.3 0\n8 0 0.5 0\n9 2 0 0\n$EndNodes\n"
+      "$Elements\n2\n1 16 2 1 1 1 4 3 2 8 7 6 5\n2 2 2 1 1 2 9 3\n$EndElements\n");
+  const es::Quadrature dx{mesh, 3}, ds{mesh, mesh.boundary(), 3};
+  CHECK(dx.integrate(1).item() == Approx(1.7).epsilon(1e-14));
+  CHECK(ds.integrate(es::dot_along(ds.points(), ds.normals())).item() ==
+        Approx(3.4).epsilon(1e-14));
+  CHECK(es::max(es::Space{mesh, 4}.position()[1]).item() == 1.3);
 }
 
 TEST_CASE_METHOD(Fixture, "Interpolation keeps a field that both spaces hold") {

@@ -19,11 +19,19 @@ def test_the_error_falls_at_order_p_plus_1(run, tmp_path, shape, degree, n):
     assert cases.order(output) == pytest.approx(degree + 1, abs=0.25)
 
 
+@pytest.mark.parametrize("is_curved, order", [(True, 3), (False, 2)])
+def test_quadratic_elements_need_a_curved_disc_for_order_3(run, tmp_path, is_curved, order):
+    meshes = [cases.disc(tmp_path / f"{n}.msh", n, is_curved) for n in (5, 10)]
+    output = run("convergence", "--degree=2", "--disc", *meshes, env=INTERPRETED).stdout
+    assert cases.order(output) == pytest.approx(order, abs=0.25)
+
+
 def test_the_bits_do_not_depend_on_the_ranks(run, tmp_path):
     meshes = [cases.shuffled_grid(tmp_path / f"{shape}.msh", shape, 2)
               for shape in ("mixed", "tetrahedron")]
+    meshes.append(cases.disc(tmp_path / "disc.msh", 2))
     outputs = {run("convergence", "--degree=3", *meshes, ranks=ranks).stdout for ranks in (1, 3, 7)}
-    assert len(outputs) == 1 and len(cases.errors(outputs.pop())) == 2
+    assert len(outputs) == 1 and len(cases.errors(outputs.pop())) == 3
 
 
 def test_the_program_is_under_50_lines():
