@@ -13,7 +13,7 @@ add_executable(benchmark_ours
   shapes/ours.cpp tracers/ours.cpp tub/ours.cpp)
 target_include_directories(benchmark_ours PRIVATE .)
 target_compile_options(benchmark_ours PRIVATE -Og)
-target_link_libraries(benchmark_ours PRIVATE shallow_water_input easier::numeric easier::mesh)
+target_link_libraries(benchmark_ours PRIVATE shallow_water_input easier::finite_volumes)
 
 # by_hand.py builds the baselines itself, with each compiler. This target is for the linters.
 add_library(benchmark_baselines OBJECT EXCLUDE_FROM_ALL

@@ -32,7 +32,7 @@ class Triangles:
         self.neighbours = across.reshape(-1, 3) // 3
 
     def gradient_weights(self) -> numpy.ndarray:
-        """Least squares as in examples/common/reconstruction.hpp, solved for each jump."""
+        """Least squares as in finite_volumes/reconstruction.cpp, solved for each jump."""
         d = self.centroid[self.neighbours] - self.centroid[:, None]
         d.reshape(-1, 2)[self.rim[:, 0]] = self.normal.reshape(-1, 2)[self.rim[:, 0]]
         dx, dy = d[..., 0], d[..., 1]

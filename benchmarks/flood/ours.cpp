@@ -13,7 +13,7 @@ es::Tensor time_flood(es::Runtime& runtime, const Settings& settings) {
       flood::water_at(runtime, basin, es::Tensor{basin.cells, es::hdf5(file, "level")},
                       es::Tensor{basin.cells, es::hdf5(file, "velocity")});
   const es::Tensor until{runtime, 1e30};
-  take_turns(runtime, es::compile([&] { advance(basin, water, until); }));
+  take_turns(runtime, es::compile([&] { advance(basin, basin.manning, water, until); }));
   return water.h * es::stack({1, water.u[0], water.u[1]});
 }
 

@@ -1,2 +1,2 @@
 add_executable(airfoil main.cpp)
-target_link_libraries(airfoil PRIVATE easier::mesh example_common fmt::fmt)
+target_link_libraries(airfoil PRIVATE easier::finite_volumes example_common fmt::fmt)

@@ -19,17 +19,18 @@ namespace {
 using example::require;
 using example::say;
 
-/// The coefficients of pressure on the rim, and of lift and drag; and the residual, which is the
-/// root mean square of the cells' outflow, over the mass that the stream would carry through their
-/// sides.
+/// The coefficients of pressure on the boundary, and of lift and drag; and the residual, which is
+/// the root mean square of the cells' outflow, over the mass that the stream would carry through
+/// their sides.
 struct Measures {
   es::Tensor cp, cl, cd, residual;
 
   void take(const Domain& domain, const Balance& now, double mach, double chord) {
-    const es::Tensor push = es::dot_along(motion(now.rim_flux), domain.rim.normal);
+    const es::Tensor push = es::dot_along(motion(now.boundary_flux), domain.boundary.normal);
     cp = es::where(domain.is_wall, (push - domain.free_stream[3]) * (2 / (mach * mach)), 0);
-    const es::Tensor force = es::sum(cp * domain.rim.area * domain.rim.normal) / chord;
-    const es::Tensor wind = motion(domain.free_stream) / mach, perimeter = domain.around(1, 1);
+    const es::Tensor force = es::sum(cp * domain.boundary.area * domain.boundary.normal) / chord;
+    const es::Tensor wind = motion(domain.free_stream) / mach, one = es::ones_like(wind[0]);
+    const es::Tensor perimeter = domain.around({one, one});
     cl = es::cross(wind, force);
     cd = es::dot_along(wind, force);
     residual =
@@ -45,7 +46,7 @@ struct Measures {
 
 void write_surface(const es::Runtime& runtime, const std::filesystem::path& path,
                    const Domain& domain, const es::Tensor& cp) {
-  const es::Tensor& at = domain.rim.centroid;
+  const es::Tensor& at = domain.boundary.centroid;
   const std::vector<double> rows = es::stack({domain.is_wall, at[0], at[1], cp}).collect_on(0);
   if (runtime.rank() != 0) return;
   const std::filesystem::path draft = path.string() + ".part";

@@ -42,9 +42,17 @@ class Waves {
     };
     const es::Tensor sum = es::sqrt(l[0] * r[0]) * with_enthalpy(l) + l[0] * with_enthalpy(r);
     const es::Tensor mean = sum * (1 / sum[0]);
-    const es::Tensor c2 = (gamma - 1) * (mean[3] - kinetic(motion(mean))), c = es::sqrt(c2);
+    const es::Tensor c2 = (gamma - 1) * (mean[3] - kinetic(motion(mean)));
+    const es::Tensor c = es::sqrt(c2);
     const es::Tensor delta = 0.1 * c + 3 * es::abs(es::dot_along(motion(r) - motion(l), n));
-    mean_ = es::stack({c, mean[1], mean[2], 0.5 / c2, delta, 0.5 / delta});
+
+    // As parts of one value they are stored side by side, which speeds the sweeps of steady.hpp.
+    const es::Tensor all = es::stack({c, mean[1], mean[2], 0.5 / c2, delta, 0.5 / delta});
+    c_ = all[0];
+    u_ = motion(all);
+    half_per_c2_ = all[3];
+    delta_ = all[4];
+    half_per_delta_ = all[5];
   }
 
   /// The parts of A dq from the waves that go along n, and from those that come against it.
@@ -53,35 +61,34 @@ class Waves {
   /// |A| dq / 2.
   es::Tensor damping(const es::Tensor& dq) const { return times(0, 0.5, dq); }
 
-  es::Tensor fastest() const {
-    return magnitude(es::abs(es::dot_along(motion(mean_), n_)) + mean_[0]);
-  }
+  es::Tensor fastest() const { return magnitude(es::abs(es::dot_along(u_, n_)) + c_); }
 
  private:
   /// Harten's entropy fix rounds |speed| off below delta, which grows at shocks and expansions.
   es::Tensor magnitude(const es::Tensor& speed) const {
-    const es::Tensor lack = es::max(mean_[4] - es::abs(speed), 0);
-    return es::abs(speed) + lack * lack * mean_[5];
+    const es::Tensor lack = es::max(delta_ - es::abs(speed), 0);
+    return es::abs(speed) + lack * lack * half_per_delta_;
   }
 
   /// (a A + b |A|) dq.
   es::Tensor times(double a, double b, const es::Tensor& dq) const {
-    const es::Tensor c = mean_[0], u = motion(mean_), un = es::dot_along(u, n_);
-    const es::Tensor enthalpy = 1 / (gamma - 1) * c * c + kinetic(u);
-    const es::Tensor dp = pressure_change(u, dq), dm = es::dot_along(motion(dq), n_) - un * dq[0];
+    const es::Tensor un = es::dot_along(u_, n_);
+    const es::Tensor enthalpy = 1 / (gamma - 1) * c_ * c_ + kinetic(u_);
+    const es::Tensor dp = pressure_change(u_, dq), dm = es::dot_along(motion(dq), n_) - un * dq[0];
     const auto factor = [&](const es::Tensor& speed) { return a * speed + b * magnitude(speed); };
 
     es::Tensor result = factor(un) * dq;
-    for (const es::Tensor& sound : {-c, c}) {
-      const es::Tensor strength = (dp + sound * dm) * mean_[3];
+    for (const es::Tensor& sound : {-c_, c_}) {
+      const es::Tensor strength = (dp + sound * dm) * half_per_c2_;
       result += (factor(un + sound) - factor(un)) * strength *
-                state(1, u + sound * n_, enthalpy + sound * un);
+                state(1, u_ + sound * n_, enthalpy + sound * un);
     }
     return result;
   }
 
   es::Tensor n_;
-  es::Tensor mean_;  // c, u, v, 1 / (2 c^2), delta and 1 / (2 delta).
+  es::Tensor c_, u_, delta_;  // Roe's means of the speed of sound and the velocity; Harten's width.
+  es::Tensor half_per_c2_, half_per_delta_;
 };
 
 // 3. The flux of the left state, and the waves that come to it from the right.

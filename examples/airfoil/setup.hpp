@@ -51,7 +51,7 @@ inline Domain make_domain(es::Runtime& runtime, const es::Mesh& mesh, const Sett
   const double angle = s.alpha * std::numbers::pi / 180;
   const es::Tensor far{
       runtime, es::array({1.0, s.mach * std::cos(angle), s.mach * std::sin(angle), 1 / gamma})};
-  Domain domain{mesh, named_by("--airfoil", mesh, s.walls), far};
+  Domain domain{es::FiniteVolumes{mesh}, named_by("--airfoil", mesh, s.walls), far};
   check_boundaries(mesh, domain, s);
   return domain;
 }
@@ -69,8 +69,8 @@ inline es::Tensor first_state(const Domain& domain, const Settings& s) {
 
 inline double chord_of(const Domain& domain, const Settings& s) {
   if (s.chord) return *s.chord;
-  const es::Tensor x = domain.rim.centroid[0],
-                   half = es::abs(domain.rim.normal[1]) * domain.rim.area / 2;
+  const es::Tensor x = domain.boundary.centroid[0],
+                   half = es::abs(domain.boundary.normal[1]) * domain.boundary.area / 2;
   const es::Tensor ends =
       es::max(es::where(domain.is_wall, es::stack({x + half, half - x}), -HUGE_VAL));
   const double chord = es::sum_along(ends).item();

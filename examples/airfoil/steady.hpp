@@ -19,17 +19,17 @@ constexpr int sweeps = 20;
 inline es::Tensor implicit_change(const Domain& domain, const Balance& now,
                                   const es::Tensor& inertia) {
   const auto product = [&](const es::Tensor& dq) {
-    const es::Tensor l = domain.faces.left(dq), r = domain.faces.right(dq);
-    const es::Tensor inside = domain.rim.cell(dq), beyond = domain.outside(inside, 0);
-    return inertia * dq + domain.outflow(now.inner.going(l) + now.inner.coming(r),
-                                         now.outer.going(inside) + now.outer.coming(beyond));
+    const es::Tensor l = domain.left(dq), r = domain.right(dq);
+    const es::Tensor inside = domain.inside(dq), beyond = domain.outside(inside, 0);
+    return inertia * dq + domain.outflow({now.inner.going(l) + now.inner.coming(r),
+                                          now.outer.going(inside) + now.outer.coming(beyond)});
   };
   std::vector<es::Tensor> columns;
   for (int j = 0; j < 4; ++j) {
     es::Tensor unit = es::zeros_like(domain.free_stream);
     unit[j] = 1;
     columns.push_back(inertia * unit +
-                      domain.around(now.inner.damping(unit), now.outer.damping(unit)));
+                      domain.around({now.inner.damping(unit), now.outer.damping(unit)}));
   }
   // Undamped sweeps would never remove a checkerboard.
   const es::Tensor smoother = 0.9 * es::inverse(es::stack(columns, 1));

@@ -1,2 +1,2 @@
-add_executable(flood main.cpp gauges.cpp)
-target_link_libraries(flood PRIVATE easier::mesh example_common fmt::fmt)
+add_executable(flood main.cpp)
+target_link_libraries(flood PRIVATE easier::finite_volumes example_common fmt::fmt)

@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <easier/mesh.hpp>
-
-#include "common/reconstruction.hpp"
+#include <easier/finite_volumes.hpp>
 
 namespace flood {
 
@@ -35,25 +33,26 @@ struct Parameters {
   double thinnest = 0.1;
 };
 
-struct Basin : Parameters {
+struct Basin : Parameters, es::FiniteVolumes {
   /// `height` is the bed's, on the nodes. The boundaries not named in `open` are walls.
   Basin(const es::Mesh& mesh, const es::Tensor& height, const std::vector<std::string>& open,
         const Parameters& parameters)
       : Parameters{parameters},
-        cells{mesh.cells()},
-        faces{mesh.faces()},
-        rim{mesh.boundary()},
-        linear{mesh},
-        is_open{open.empty() ? es::Tensor{rim, false} : mesh.is_in(rim, open)} {
+        FiniteVolumes{mesh},
+        linear{*this},
+        is_open{open.empty() ? es::Tensor{boundary, false} : mesh.is_in(boundary, open)} {
     const es::Corners& corners = mesh.corners(cells);
     const es::Reducer most_at_node{corners, es::Reduce::max};
-    const es::Tensor p = corners(mesh.nodes().position), side = example::next_corner(p) - p;
+    const auto next = [](const es::Tensor& x) {
+      return es::concat({x[es::Range{1}], x[es::Range{0, 1}]});
+    };
+    const es::Tensor p = corners(mesh.nodes().position), side = next(p) - p;
 
     // The bed is linear in each cell, with the slope that Green's theorem gives.
     bed = corners.mean(height);
     const es::Tensor z = corners(height) - bed;
-    const es::Tensor around = es::matmul((z + example::next_corner(z)) / 2, side);
-    bed_slope = es::stack({around[1], -around[0]}) / cells.volume;
+    const es::Tensor green = es::matmul((z + next(z)) / 2, side);
+    bed_slope = es::stack({green[1], -green[0]}) / cells.volume;
 
     // One sliver would set the time step of the whole mesh. So it stores water as a thicker cell
     // would, which is like moving one of its corners by a small part of a side.
@@ -65,15 +64,12 @@ struct Basin : Parameters {
     per_length = linear.most_nearby(half_perimeter / area);
 
     // The sea may flood a dry cell, whose own water then says nothing about the speed of waves.
-    const es::Tensor deepest = es::max(tide.mean + tide.amplitude - rim.cell(bed), 0);
-    sea_rate = es::max(es::where(is_open, es::sqrt(g * deepest) * rim.cell(per_length), 0));
+    const es::Tensor deepest = es::max(tide.mean + tide.amplitude - boundary.cell(bed), 0);
+    sea_rate = es::max(es::where(is_open, es::sqrt(g * deepest) * boundary.cell(per_length), 0));
   }
 
-  es::Cells cells;
-  es::Faces faces;
-  es::Boundary rim;
-  example::Reconstruction linear;
-  es::Tensor is_open;  // On the rim.
+  es::Reconstruction linear;
+  es::Tensor is_open;  // On the boundary.
 
   es::Tensor bed, bed_slope;
   es::Tensor area, per_area;

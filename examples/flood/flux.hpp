@@ -63,7 +63,7 @@ inline Flux flux(const es::Tensor& left, const es::Tensor& l, const es::Tensor& 
 // 3. Beyond a wall lies the mirror image. Beyond an open boundary lies the tide, less the head that
 //    inflow has spent on its speed, and the wave that leaves sets the velocity.
 inline es::Tensor outside(const Basin& basin, const es::Tensor& w, const es::Tensor& tide) {
-  const es::Tensor& n = basin.rim.normal;
+  const es::Tensor& n = basin.boundary.normal;
   const es::Tensor un = es::dot_along(velocity(w), n), inflow = es::min(un, 0);
   const es::Tensor mirror = state(depth(w), level(w), velocity(w) - 2 * un * n);
 

@@ -21,8 +21,7 @@ inline void mention_slivers(const es::Runtime& runtime, const Basin& basin) {
 }
 
 /// Collective. Throws if the time step is not a number, or so short that the run would never end.
-inline void check_health(const es::Mesh& mesh, const Basin& basin, const Water& water,
-                         double duration) {
+inline void check_health(const Basin& basin, const Water& water, double duration) {
   const double dt = water.stable_dt.item(), time = water.time.item();
   if (dt * 1e10 >= duration - time) return;
   example::require(!std::isnan(dt),
@@ -36,6 +35,7 @@ inline void check_health(const es::Mesh& mesh, const Basin& basin, const Water& 
       "waves from the open boundary need a time step of {:.3g} s, so the run would take "
       "over 10^10 steps; check --tide-amplitude, --level and --duration",
       dt);
+  const es::Mesh& mesh = basin.mesh;
   const es::Tensor at = mesh.is_projected() ? mesh.corners(basin.cells).mean(mesh.nodes().lonlat)
                                             : basin.cells.centroid;
   const es::Tensor is_worst = index == es::max(es::where(rate == es::max(rate), index, 0));

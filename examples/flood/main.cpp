@@ -8,9 +8,6 @@
 #include <limits>
 #include <optional>
 
-#include "common/progress.hpp"
-#include "common/stop_signal.hpp"
-#include "flood/gauges.hpp"
 #include "flood/health.hpp"
 #include "flood/setup.hpp"
 #include "flood/warnings.hpp"
@@ -18,22 +15,46 @@
 namespace flood {
 namespace {
 
-using example::say;
-
-/// The first multiple of `every` after `time`, or the end if that comes first or all but first.
-double next_time(double time, double every, double end) {
-  double count = std::floor(time / every);
-  while (count * every <= time) ++count;
-  return count * every < end * (1 - 1e-12) ? count * every : end;
+void add_outputs(es::Runtime& runtime, es::TimeLoop& loop, const Settings& s, const Basin& basin,
+                 const Water& water) {
+  const std::filesystem::path folder = *s.output;
+  std::optional<es::Probes> gauges;
+  if (!s.gauges.empty()) gauges = es::Probes::parse(runtime, basin.mesh, s.gauges, "--gauge");
+  loop.frames(basin.mesh, folder / "flood.xdmf", s.output_every, [&] {
+    return es::TimeLoop::Fields{{"level", water.h + basin.bed},
+                                {"depth", water.h},
+                                {"velocity", water.u},
+                                {"bed", basin.bed}};
+  });
+  if (!gauges) return;
+  loop.history(folder / "gauges.csv", gauges->columns({"level", "depth", "u", "v"}), s.gauge_every,
+               [&] {
+                 const es::Tensor h = (*gauges)(water.h), u = (*gauges)(water.u);
+                 return std::vector{es::stack({h + (*gauges)(basin.bed), h, u[0], u[1]})};
+               });
 }
 
-es::Checkpoint make_checkpoint(es::Runtime& runtime, const std::string& path, const Basin& basin,
-                               Water& water, double& first_volume) {
-  es::Checkpoint checkpoint{runtime, path};
-  checkpoint.keep("depth", water.h)
+/// Returns false if a signal has stopped the run before its end.
+bool simulate(es::Runtime& runtime, const Settings& s) {
+  check(s);
+  es::TimeLoop loop{runtime,
+                    {.end = s.duration,
+                     .checkpoint = s.checkpoint,
+                     .checkpoint_every = s.checkpoint_every,
+                     .resume = s.resume,
+                     .unit = "s"}};
+  const Basin basin = make_basin(read_grid(runtime, s), s);
+  Water water = first_water(runtime, basin, s);
+  const auto volume = [&] { return es::sum(water.h * basin.area).item(); };
+  double first_volume = volume();
+  warn_of_degrees(runtime, basin.mesh, s);
+  warn_of_dry_sea(runtime, basin, water, s);
+  mention_slivers(runtime, basin);
+
+  loop.checkpoint()
+      .keep("depth", water.h)
       .keep("velocity", water.u)
       .keep("entered", water.entered)
-      .keep("time", water.time)
       .keep("steps", water.steps)
       .keep("first_volume", first_volume)
       .require("area", basin.area)
@@ -43,99 +64,30 @@ es::Checkpoint make_checkpoint(es::Runtime& runtime, const std::string& path, co
       .require("tide-amplitude", basin.tide.amplitude)
       .require("tide-period", basin.tide.period)
       .require("manning", basin.manning);
-  return checkpoint;
-}
+  if (loop.start(water.time)) water.stable_dt = stable_time_step(basin, water.h, water.u);
+  check_health(basin, water, s.duration);
+  if (s.output) add_outputs(runtime, loop, s, basin, water);
+  loop.report([&] { return fmt::format("in steps of {:.3g} s", water.stable_dt.item()); });
 
-/// Returns false if a signal has stopped the run before its end.
-bool simulate(es::Runtime& runtime, const Settings& s) {
-  check(s);
-  std::optional<example::StopSignal> stop;
-  if (s.checkpoint) stop.emplace(runtime);
-
-  const es::Mesh mesh = read_grid(runtime, s);
-  const Basin basin = make_basin(mesh, s);
-  Water water = first_water(runtime, basin, s);
-  const auto volume = [&] { return es::sum(water.h * basin.area).item(); };
-  double first_volume = volume();
-  warn_of_degrees(runtime, mesh, s);
-  warn_of_dry_sea(runtime, basin, water, s);
-  mention_slivers(runtime, basin);
-
-  std::optional<es::Checkpoint> checkpoint;
-  if (s.checkpoint)
-    checkpoint = make_checkpoint(runtime, *s.checkpoint, basin, water, first_volume);
-  const bool is_resumed = s.resume && checkpoint->restore();
-  double time = water.time.item();
-  if (is_resumed) {
-    example::require(time <= s.duration, "{} is at t = {} s, which is past --duration {}",
-                     *s.checkpoint, time, s.duration);
-    water.stable_dt = stable_time_step(basin, water.h, water.u);
-    say(runtime, stderr, "resuming at t = {:.6g} s", time);
-  }
-  check_health(mesh, basin, water, s.duration);
-
-  // An output that cannot be written stops the run now, not hours later.
-  const std::filesystem::path folder = s.output.value_or("");
-  std::optional<Gauges> gauges;
-  std::optional<es::Series> series;
-  if (!s.gauges.empty())
-    gauges.emplace(runtime, mesh, s.gauges, folder / "gauges.csv", basin, water);
-  if (s.output)
-    series.emplace(mesh, folder / "flood.xdmf", es::SeriesOptions{.resume = is_resumed});
-  if (checkpoint) checkpoint->check_can_save();
-  const auto write_frame = [&] {
-    series->write(time, {{"level", water.h + basin.bed},
-                         {"depth", water.h},
-                         {"velocity", water.u},
-                         {"bed", basin.bed}});
-  };
-  if (gauges && is_resumed) gauges->resume(time);
-  if (gauges && !is_resumed) gauges->write(time);
-  if (series && !is_resumed) write_frame();
-
+  // Steps choose their own length, and land on the next output. So they run in batches, with no
+  // word from the host, and a checkpoint between two batches changes nothing.
   es::Tensor until{runtime, 0.0};
-  const es::Program step = es::compile([&] { advance(basin, water, until); });
-  const example::Stopwatch clock;
-  const double start = time;
-  while (time < s.duration && !(stop && stop->requested())) {
-    const auto next = [&](bool is_wanted, double every) {
-      return is_wanted ? next_time(time, every, s.duration) : s.duration;
-    };
-    const double frame_time = next(series.has_value(), s.output_every);
-    const double gauge_time = next(gauges.has_value(), s.gauge_every);
-    const double checkpoint_time = next(checkpoint.has_value(), s.checkpoint_every);
-    const double report_time = next(true, s.duration / 10);
-
-    // Steps choose their own length, and land on the next output. So they run in batches, with no
-    // word from the host, and a checkpoint between two batches changes nothing.
-    const double output_time = std::min(frame_time, gauge_time);
-    const double batch = std::clamp((output_time - time) / water.stable_dt.item(), 1.0, 20.0);
+  const es::Program step = es::compile([&] { advance(basin, basin.manning, water, until); });
+  const bool is_complete = loop.run([&](double output_time) {
     until = output_time;
-    for (int i = 0; i < batch; ++i) step();
-    time = water.time.item();
-    check_health(mesh, basin, water, s.duration);
-
-    if (gauges && time == gauge_time) gauges->write(time);
-    if (series && time == frame_time) write_frame();
-    if (time == s.duration) break;
-    if (time >= checkpoint_time) checkpoint->save();
-    if (time >= report_time) {
-      say(runtime, stderr, "t = {:.6g} s of {}, in steps of {:.3g} s; {:.0f} s left", time,
-          s.duration, water.stable_dt.item(),
-          clock.seconds() * (s.duration - time) / (time - start));
-    }
-  }
-  if (checkpoint) checkpoint->save();
-  if (time < s.duration) say(runtime, stderr, "stopped by a signal; --resume goes on");
+    const double steps = (output_time - water.time.item()) / water.stable_dt.item();
+    for (int i = 0; i < std::clamp(steps, 1.0, 20.0); ++i) step();
+    check_health(basin, water, s.duration);
+  });
 
   const double last_volume = volume(), entered = es::sum(water.entered).item();
   const double scale = std::max({first_volume, last_volume, std::numeric_limits<double>::min()});
-  say(runtime, stdout,
-      "cells={} steps={} time={} min_depth={:.3g} max_speed={:.3g} mass_drift={:.2e}",
-      basin.cells.size(), water.steps.item<std::int64_t>(), time, es::min(water.h).item(),
-      es::max(es::norm_along(water.u)).item(),
-      std::abs(last_volume - first_volume - entered) / scale);
-  return time == s.duration;
+  example::say(runtime, stdout,
+               "cells={} steps={} time={} min_depth={:.3g} max_speed={:.3g} mass_drift={:.2e}",
+               basin.cells.size(), water.steps.item<std::int64_t>(), water.time.item(),
+               es::min(water.h).item(), es::max(es::norm_along(water.u)).item(),
+               std::abs(last_volume - first_volume - entered) / scale);
+  return is_complete;
 }
 
 }  // namespace
@@ -147,5 +99,5 @@ int main(int argc, char** argv) {
   const int status = easier::main(argc, argv, flags_for(settings), [&](easier::Runtime& runtime) {
     is_complete = flood::simulate(runtime, settings);
   });
-  return status == 0 && !is_complete ? example::StopSignal::exit_status : status;
+  return status == 0 && !is_complete ? easier::StopSignal::exit_status : status;
 }

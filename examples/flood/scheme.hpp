@@ -33,7 +33,7 @@ inline Water water_at(es::Runtime& runtime, const Basin& basin, const es::Operan
   const es::Tensor h = es::max(level - basin.bed, 0), u = es::where(h > dry, velocity, 0);
   return {.h = h,
           .u = u,
-          .entered = {basin.rim, 0.0},
+          .entered = {basin.boundary, 0.0},
           .time = {runtime, 0.0},
           .steps = {runtime, std::int64_t{0}},
           .stable_dt = stable_time_step(basin, h, u)};
@@ -41,13 +41,12 @@ inline Water water_at(es::Runtime& runtime, const Basin& basin, const es::Operan
 
 // 1. The slope of w in each cell. A neighbour on a bank or below a drop says nothing about it.
 inline es::Tensor limited_slope(const Basin& basin, const es::Tensor& w) {
-  const es::Selector &left = basin.faces.left, &right = basin.faces.right;
-  const es::Tensor l = left(w)[es::Range{1}], r = right(w)[es::Range{1}];
+  const es::Tensor l = basin.left(w)[es::Range{1}], r = basin.right(w)[es::Range{1}];
   const es::Tensor is_joined =
-      es::min(l[0], r[0]) > es::max(left(basin.bed), right(basin.bed)) + dry;
+      es::min(l[0], r[0]) > es::max(basin.left(basin.bed), basin.right(basin.bed)) + dry;
   const es::Tensor jump = es::where(is_joined, r - l, 0), gradient = basin.linear.gradient(jump);
-  const es::Tensor s =
-      example::column(basin.linear.limit(jump, gradient, example::barth)) * gradient;
+  const es::Tensor kept = basin.linear.limit(jump, gradient, es::barth_jespersen);
+  const es::Tensor s = es::reshape(kept, {-1, 1}) * gradient;
   return es::stack({s[0] - basin.bed_slope, s[0], s[1], s[2]});
 }
 
@@ -62,26 +61,27 @@ inline es::Tensor local_rate(const es::Tensor& w, const es::Tensor& slope, const
 }
 
 // 3. One step, as long as is stable but no further than the time `until`. Once there, it changes
-//    nothing.
-inline void advance(const Basin& basin, Water& water, const es::Tensor& until) {
+//    nothing. Manning's n is a number, or a tensor on the cells.
+inline void advance(const Basin& basin, const auto& manning, Water& water,
+                    const es::Tensor& until) {
   const es::Faces& faces = basin.faces;
-  const es::Boundary& rim = basin.rim;
+  const es::Boundary& rim = basin.boundary;
   const es::Tensor h = water.h, u = water.u, remaining = until - water.time;
   const es::Tensor dt = es::min(water.stable_dt, remaining);
   const es::Tensor wet = es::max(h, dry);
-  const es::Tensor drag = g * basin.manning * basin.manning / (wet * es::cbrt(wet));
+  const es::Tensor drag = g * manning * manning / (wet * es::cbrt(wet));
 
   // Each cell goes half a step ahead by itself. Near the shore its slopes shrink, and its bed's
   // with them, so that every side keeps half of the cell's depth.
   const es::Tensor now = state(es::where(h > dry, h, 0), h + basin.bed, u);
   const es::Tensor full = limited_slope(basin, now);
   const es::Tensor kept =
-      basin.trust * example::barth(now[0] / 2, -es::min_along(basin.linear.changes(full[0])));
+      basin.trust * es::barth_jespersen(now[0] / 2, -es::min_along(basin.linear.changes(full[0])));
   const es::Tensor slope = kept * full, w = now + dt / 2 * kept * local_rate(now, full, drag, dt);
 
-  Flux inner = flux(faces.left(w), basin.linear.left(w, slope), basin.linear.right(w, slope),
-                    faces.right(w), faces.normal, faces.area);
-  const es::Tensor inside = basin.linear.rim(w, slope);
+  Flux inner = flux(faces.left(w), basin.left(w, slope), basin.right(w, slope), faces.right(w),
+                    faces.normal, faces.area);
+  const es::Tensor inside = basin.inside(w, slope);
   const es::Tensor beyond = outside(basin, inside, basin.tide.level(water.time + dt / 2));
   Flux outer = flux(rim.cell(w), inside, beyond, beyond, rim.normal, rim.area);
   outer.discharge = es::where(basin.is_open, outer.discharge, 0);

@@ -32,8 +32,8 @@ inline void warn_of_degrees(const es::Runtime& runtime, const es::Mesh& mesh, co
 /// Collective. With elevations in place of depths, the sea is dry and only the land is flooded.
 inline void warn_of_dry_sea(const es::Runtime& runtime, const Basin& basin, const Water& water,
                             const Settings& s) {
-  const es::Tensor coast = es::where(basin.is_open, basin.rim.area, 0);
-  const es::Tensor is_reached = basin.rim.cell(basin.bed) < s.tide.mean + s.tide.amplitude;
+  const es::Tensor coast = es::where(basin.is_open, basin.boundary.area, 0);
+  const es::Tensor is_reached = basin.boundary.cell(basin.bed) < s.tide.mean + s.tide.amplitude;
   const double open = es::sum(coast).item(), reached = es::sum(coast * is_reached).item();
   const double wet = (es::sum(basin.area * (water.h > 0)) / es::sum(basin.area)).item();
   const bool is_sea_dry = reached < open / 2 && (reached == 0 || wet < 0.5);

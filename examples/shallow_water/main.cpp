@@ -10,10 +10,11 @@
 
 #include <easier/easier.hpp>
 
+#include <easier/finite_volumes/stop_signal.hpp>
+
 #include "common/checks.hpp"
 #include "common/progress.hpp"
 #include "common/saving.hpp"
-#include "common/stop_signal.hpp"
 #include "shallow_water/frames.hpp"
 #include "shallow_water/input.hpp"
 #include "shallow_water/scheme.hpp"
@@ -73,7 +74,7 @@ es::Checkpoint open_checkpoint(es::Runtime& runtime, const Settings& settings, P
 bool simulate(es::Runtime& runtime, Settings settings) {
   const example::Stopwatch setup;
   check(settings);
-  std::optional<example::StopSignal> stop;
+  std::optional<easier::StopSignal> stop;
   if (settings.checkpoint) stop.emplace(runtime);
   Problem problem = load_problem(runtime, settings);
   if (!settings.dt) settings.dt = default_time_step(settings, problem);
@@ -146,5 +147,5 @@ int main(int argc, char** argv) {
   const int status = easier::main(argc, argv, flags_for(settings), [&](easier::Runtime& runtime) {
     is_complete = shallow_water::simulate(runtime, settings);
   });
-  return status == 0 && !is_complete ? example::StopSignal::exit_status : status;
+  return status == 0 && !is_complete ? easier::StopSignal::exit_status : status;
 }

@@ -63,7 +63,7 @@ def test_a_resumed_run_replaces_what_came_after_its_checkpoint(run, grid, unbrok
     assert "resuming at t = 100 s" in result.stderr
     assert (result.stdout, outputs(tmp_path)) == unbroken
 
-    for change, cause in ("--manning=0.04", "manning"), ("--gauge=new=50,50", "other gauges"):
+    for change, cause in ("--manning=0.04", "manning"), ("--gauge=new=50,50", "other columns"):
         result = run("flood", *flags, state, "--duration=400", change, check=False)
         assert result.returncode == 1 and cause in result.stderr
     assert outputs(tmp_path) == unbroken[1]

@@ -1,0 +1,5 @@
+easier_add_test_program(finite_volumes_test operators_test.cpp runs_test.cpp)
+target_link_libraries(finite_volumes_test PRIVATE easier::finite_volumes)
+easier_add_test(finite_volumes.none_on_1 1 finite_volumes_test)
+set_property(TEST finite_volumes.none_on_1 APPEND PROPERTY ENVIRONMENT EASIER_BACKEND=none)
+easier_add_test(finite_volumes.cpu_on_3 3 finite_volumes_test [ranks])

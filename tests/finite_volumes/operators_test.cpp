@@ -1,0 +1,282 @@
+// The operators, on meshes whose cells are skewed.
+#include <numbers>
+
+#include <easier/finite_volumes.hpp>
+
+#include "tests/support/catch.hpp"
+
+namespace {
+
+namespace es = easier;
+using Catch::Matchers::Contains;
+using es::CellShape;
+using es::Tensor;
+
+constexpr double pi = std::numbers::pi;
+
+double largest(const Tensor& x) {
+  return es::max_along(es::reshape(es::max(es::abs(x)), {-1})).item();
+}
+double largest(const es::FaceField& x) {
+  return std::max(largest(x.interior), largest(x.boundary));
+}
+
+es::Mesh grid(es::Runtime& runtime, CellShape shape, std::int64_t n) {
+  return shape > CellShape::quadrilateral ? es::box_mesh(runtime, {n, n, n}, shape)
+                                          : es::rectangle_mesh(runtime, {n, n}, shape);
+}
+
+/// A grid that is sheared and bent, and whose nodes are shaken by up to `shake`.
+es::FiniteVolumes skewed(const es::Mesh& mesh, double shake) {
+  const Tensor p = mesh.nodes().position,
+               turned = es::concat({p[es::Range{1}], p[es::Range{0, 1}]});
+  const Tensor hash = 43758.5453 * es::sin(129.898 * p + 782.33 * turned + 311.7 * es::sum_along(p * p));
+ const Tensor noise = 2 * (hash - es::floor(hash)) - 1;
+  return es::FiniteVolumes{mesh}.moved(p + 0.2 * turned + 0.04 * es::sin(5 * turned) +
+                                       shake * noise);
+}
+
+/// The exact values on the left and the top, and the exact normal gradients on the other sides.
+es::BoundaryConditions mixed(const es::FiniteVolumes& fv, const Tensor& value,
+                             const Tensor& gradient) {
+  es::BoundaryConditions c{fv.mesh, value.shape()};
+  c.normal_gradient(fv.mesh.boundary_names(), es::matmul(gradient, fv.boundary.normal));
+  return c.value({"left", "top"}, value);
+}
+
+TEST_CASE("moving the nodes gives the geometry of the mesh that has them there") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const CellShape shape =
+      GENERATE(CellShape::triangle, CellShape::quadrilateral, CellShape::pyramid);
+  const es::Mesh there = shape == CellShape::pyramid
+                             ? es::box_mesh(runtime, {2, 2, 2}, shape, {1, 2, 3}, {3, 3, 7})
+                             : es::rectangle_mesh(runtime, {2, 2}, shape, {1, 2}, {3, 3});
+  const es::Mesh here = grid(runtime, shape, 2);
+  const es::FiniteVolumes wanted{there};
+  const es::FiniteVolumes got = es::FiniteVolumes{here}.moved(
+      {here.nodes(), es::array(there.nodes().position.collect(), {there.dimension()})});
+  const auto same = [](const Tensor& a, const Tensor& b) {
+    CHECK_THAT(a.collect(), Catch::Matchers::Approx(b.collect()).margin(1e-13).epsilon(1e-13));
+  };
+  same(got.cells.volume, wanted.cells.volume);
+  same(got.cells.centroid, wanted.cells.centroid);
+  same(got.faces.offset, wanted.faces.offset);
+  same(got.faces.centroid, wanted.faces.centroid);
+  same(got.faces.area * got.faces.normal, wanted.faces.area * wanted.faces.normal);
+  same(got.boundary.area * got.boundary.normal, wanted.boundary.area * wanted.boundary.normal);
+}
+
+TEST_CASE("linear fields of any shape are exact on each kind of cell") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const auto shape = static_cast<CellShape>(GENERATE(range(0, 6)));
+  const es::Shape of_field = GENERATE(es::Shape{}, es::Shape{3}, es::Shape{4, 2});
+  CAPTURE(shape, of_field);
+  const es::FiniteVolumes fv = skewed(grid(runtime, shape, 3), 0.03);
+  es::Shape of_gradient = of_field;
+  of_gradient.push_back(fv.mesh.dimension());
+  std::vector<double> entries(of_field.empty() ? 1 : of_field.size() == 1 ? 3 : 8);
+  entries.resize(entries.size() * fv.mesh.dimension());
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = std::cos(2.0 * i);
+  const Tensor slope = es::reshape(Tensor{runtime, es::array(entries)}, of_gradient);
+  const auto at = [&](const Tensor& x) { return 1 + es::matmul(slope, x); };
+
+  const Tensor u = at(fv.cells.centroid);
+  const es::FaceField exact{at(fv.faces.centroid), at(fv.boundary.centroid)};
+  const es::BoundaryConditions c = mixed(fv, exact.boundary, slope);
+  const Tensor gradient = fv.gradient(u, c);
+  CHECK(largest(gradient - slope) < 1e-12);
+  CHECK(largest(fv.interpolate(u, c, gradient) - exact) < 1e-12);
+  CHECK(largest(fv.interpolate(u, c) - exact) > 1e-4);
+  CHECK(largest(fv.upwind({fv.faces.normal[0], fv.boundary.normal[0]}, u, c, gradient) - exact) <
+        1e-12);
+  CHECK(largest(fv.normal_gradient(u, c, gradient) - fv.normal_part({slope, slope})) < 1e-11);
+  CHECK(largest(es::Laplacian{fv}(u, c)) < 1e-9);
+  CHECK(largest(es::Laplacian{fv}(u, c, Tensor{})) > 1e-2);
+  // One point does not integrate a linear field over a warped face.
+  if (shape <= CellShape::tetrahedron) CHECK(largest(fv.gauss_gradient(exact) - slope) < 1e-12);
+}
+
+TEST_CASE("the matrices are those of the operators") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const CellShape shape = GENERATE(CellShape::triangle, CellShape::prism);
+  const es::FiniteVolumes fv = skewed(grid(runtime, shape, 3), 0.03);
+  const Tensor u = es::sin(7 * fv.cells.centroid), k = 2 + u[0];
+  es::BoundaryConditions c{fv.mesh, u.shape()};
+  c.value("left", fv.boundary.centroid).normal_gradient("top", 3).slip("bottom");
+  const Tensor gradient = fv.gradient(u, c);
+
+  for (const es::Laplacian& laplacian :
+       {es::Laplacian{fv, 0.3}, es::Laplacian{fv, Tensor{runtime, 2.0}}, es::Laplacian{fv, k},
+        es::Laplacian{fv, fv.interpolate(k)}}) {
+    const es::Linsys M = es::Assembly{runtime, laplacian.terms(c)}.matrix();
+    CHECK(largest(fv.cells.volume * laplacian(u, c) - laplacian.source(u, c, gradient) + M(u)) <
+          1e-12);
+    CHECK(largest(fv.cells.volume * laplacian(u, c, Tensor{}) - laplacian.source(u, c) + M(u)) < 1e-12);
+  }
+
+  es::BoundaryConditions inlet{fv.mesh};
+  inlet.value("left", 0);
+  const es::FaceField speed = fv.normal_part(fv.interpolate(u));
+  const es::Linsys C = es::Assembly{runtime, fv.upwind_terms(speed, inlet)}.matrix();
+  CHECK(largest(C(k) - fv.outflow(speed * fv.upwind(speed, k, inlet))) < 1e-13);
+
+  const Tensor through = fv.normal_part(fv.interpolate(u, c)).boundary;
+  CHECK(fv.integral("bottom", es::abs(through)).item() < 1e-15);
+  CHECK(fv.integral("top", es::abs(through)).item() > 0.1);
+}
+
+TEST_CASE("the flux through two layers is exact") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const es::Mesh mesh = grid(runtime, CellShape::quadrilateral, 4);
+  Tensor position = mesh.nodes().position;
+  position[0] *= position[0];
+  const es::FiniteVolumes fv = es::FiniteVolumes{mesh}.moved(position);
+  CHECK(fv.is_orthogonal());
+  CHECK(!skewed(mesh, 0).is_orthogonal());
+  const Tensor x = fv.cells.centroid[0], u = es::where(x < 0.25, x, 0.25 + (x - 0.25) / 10);
+  es::BoundaryConditions c{mesh};
+  c.value("left", 0).value("right", 0.325);
+  const es::Laplacian laplacian{fv, es::where(x < 0.25, 1.0, 10.0)};
+  CHECK(largest(laplacian.flux(u, c) - es::FaceField{fv.faces.normal[0], fv.boundary.normal[0]}) <
+        1e-13);
+}
+
+struct Errors {
+  double gradient, gauss, faces, poisson;
+};
+
+Errors errors_for_a_wave(es::Runtime& runtime, CellShape shape, std::int64_t n, bool has_values) {
+  const es::FiniteVolumes fv = skewed(grid(runtime, shape, n), 0.1 / static_cast<double>(n));
+  const auto value = [](const Tensor& x) { return es::sin(2 * x[0] + es::sum_along(x)); };
+  const auto slope = [](const Tensor& x) {
+    Tensor k = es::ones_like(x);
+    k[0] = 3;
+    return k * es::cos(2 * x[0] + es::sum_along(x));
+  };
+  const Tensor u = value(fv.cells.centroid), f = -(8 + fv.mesh.dimension()) * u;
+  es::BoundaryConditions c = mixed(fv, value(fv.boundary.centroid), slope(fv.boundary.centroid));
+  if (!has_values)
+    c.normal_gradient({"left", "top"},
+                      es::dot_along(slope(fv.boundary.centroid), fv.boundary.normal));
+  const auto rms = [](const Tensor& x) { return es::norm(x).item() / std::sqrt(x.set().size()); };
+
+  const es::Laplacian laplacian{fv};
+  const es::Linsys M = es::Assembly{runtime, laplacian.terms(c)}.matrix();
+  Tensor p{fv.cells, 0.0}, lagged{fv.cells, es::zeros({fv.mesh.dimension()})}, b = p;
+  es::Solver solver{runtime, M, p, {.preconditioner = es::multigrid(M)}};
+  const es::Program correct = es::compile([&] {
+    lagged = fv.gradient(p, c);
+    b = laplacian.solvable(laplacian.source(p, c, lagged) - fv.cells.volume * f, c);
+  });
+  for (int pass = 0; pass < 30; ++pass) {
+    correct();
+    REQUIRE(solver.solve(b, p, {.rtol = pass < 29 ? 1e-7 : 1e-10}).converged());
+  }
+  const Tensor excess = fv.divergence(laplacian.flux(p, c, lagged)) - f;
+  CHECK(largest(has_values ? excess : excess - fv.mean(excess)) < 1e-6);
+  if (!has_values) p += fv.mean(u - p);
+
+  const Tensor gradient = fv.gradient(u, c), exact = slope(fv.cells.centroid);
+  const es::FaceField on_faces = fv.interpolate(u, c, gradient);
+  return {rms(gradient - exact), rms(fv.gauss_gradient(on_faces) - exact),
+          rms(on_faces.interior - value(fv.faces.centroid)), rms(p - u)};
+}
+
+TEST_CASE("on shaken meshes gradients have order 1, and values and Poisson's equation order 2") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const auto [shape, n, has_values] =
+      GENERATE(table<CellShape, int, bool>({{CellShape::triangle, 16, true},
+                                            {CellShape::quadrilateral, 12, false},
+                                            {CellShape::hexahedron, 6, true}}));
+  const Errors coarse = errors_for_a_wave(runtime, shape, n, has_values);
+  const Errors fine = errors_for_a_wave(runtime, shape, 2 * n, has_values);
+  CAPTURE(shape);
+  CHECK(std::log2(coarse.gradient / fine.gradient) > 0.9);
+  CHECK(std::log2(coarse.gauss / fine.gauss) > 0.9);
+  CHECK(std::log2(coarse.faces / fine.faces) > 1.8);
+  CHECK(std::log2(coarse.poisson / fine.poisson) > 1.8);
+}
+
+TEST_CASE("a limited slope stays within the neighbours, and reaches them") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const auto shape = static_cast<CellShape>(GENERATE(range(0, 6)));
+  CAPTURE(shape);
+  const es::FiniteVolumes fv = skewed(grid(runtime, shape, 3), 0.03);
+  const es::Reconstruction limited{fv};
+  const Tensor u = es::sin(4 * fv.cells.centroid);
+  const Tensor most = limited.most_nearby(u), least = -limited.most_nearby(-u);
+  const auto overshoot = [&](const Tensor& slope) {
+    const auto beyond = [&](const es::Selector& cell, const Tensor& value) {
+      return largest(es::max(es::max(value - cell(most), cell(least) - value), 0));
+    };
+    return std::max({beyond(fv.faces.left, fv.left(u, slope)),
+                     beyond(fv.faces.right, fv.right(u, slope)),
+                     beyond(fv.boundary.cell, fv.inside(u, slope))});
+  };
+  const Tensor full = limited.gradient(fv.jump(u)), slope = limited.slope(u);
+  CHECK(overshoot(full) > 1e-2);
+  CHECK(overshoot(slope) < 1e-15);
+  CHECK(overshoot(1.01 * slope) > 1e-5);
+  CHECK(overshoot(limited.slope(u, es::BoundaryConditions{fv.mesh, u.shape()})) < 1e-15);
+  CHECK(overshoot(limited.slope(u, es::venkatakrishnan(1e-30))) < 1e-14);
+  CHECK(largest(limited.slope(u, es::venkatakrishnan(1e30)) - full) < 1e-14);
+}
+
+TEST_CASE("the boundary's values keep a linear field from being limited there") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const es::FiniteVolumes fv{grid(runtime, CellShape::quadrilateral, 3)};
+  es::BoundaryConditions c{fv.mesh};
+  c.value("left", 0).normal_gradient("right", 1);
+  CHECK(largest(es::Reconstruction{fv}.slope(fv.cells.centroid[0], c)[0] - 1) < 1e-14);
+}
+
+std::vector<double> all_operators(MPI_Comm ranks, const es::Options& options) {
+  es::Runtime runtime{ranks, options};
+  const es::Mesh mesh = grid(runtime, CellShape::prism, 3);
+  const es::FiniteVolumes still = skewed(mesh, 0.03);
+  const es::Reconstruction limited{still};
+  es::BoundaryConditions c{mesh, {3}};
+  Tensor u = es::sin(5 * still.cells.centroid), position = mesh.nodes().position;
+  const es::Program step = es::compile([&] {
+    position *= 1.1;
+    const es::FiniteVolumes fv = still.moved(position);
+    c.value("left", fv.mean(u)).slip("top");
+    const es::FaceField speed = fv.normal_part(fv.interpolate(u, c));
+    const Tensor slope = limited.with(fv).slope(u, c);
+    u += 1e-3 * (es::Laplacian{fv}(u, c) - fv.divergence(speed * fv.upwind(speed, u, c, slope)));
+  });
+  step();
+  step();
+  return u.collect();
+}
+
+TEST_CASE("any ranks and back end give the bits of one process", "[ranks]") {
+  CHECK(all_operators(MPI_COMM_WORLD, {.backend = "cpu"}) ==
+        all_operators(MPI_COMM_SELF, {.backend = "none"}));
+}
+
+TEST_CASE("a mistake names its cause and the caller's file") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const es::FiniteVolumes fv{grid(runtime, CellShape::triangle, 2)};
+  es::BoundaryConditions c{fv.mesh};
+  const Tensor u = fv.cells.centroid, p = u[0];
+  const auto says = [](const std::string& cause) {
+    return Catch::Matchers::Predicate<std::string>([cause](const std::string& message) {
+      return message.find("operators_test.cpp") != std::string::npos && message.find(cause) != std::string::npos;
+    }, cause);
+  };
+  CHECK_THROWS_WITH(fv.gradient(u, c), says("made for the shape ()"));
+  CHECK_THROWS_WITH(fv.gradient(fv.faces.area, c), says("must be on \"cells\""));
+  CHECK_THROWS_WITH(fv.interpolate(p, c, p), says("its gradient must have shape (2)"));
+  CHECK_THROWS_WITH(fv.divergence({fv.boundary.area, fv.faces.area}), says("FaceField"));
+  CHECK_THROWS_WITH(fv.upwind(fv.interpolate(u), p, c), says("the speed must be one number"));
+  CHECK_THROWS_WITH(es::Laplacian(fv, u), says("the coefficient must be one number"));
+  CHECK_THROWS_WITH(c.slip("top"), says("slip() is for a vector"));
+  CHECK_THROWS_WITH(c.value("top", p), says("cells"));
+  CHECK_THROWS_WITH(c.value("top", fv.boundary.normal), says("shape"));
+  CHECK_THROWS_WITH(c.value("lid", 1), Contains("no boundary named \"lid\""));
+  const es::BoundaryConditions other{grid(runtime, CellShape::triangle, 2)};
+  CHECK_THROWS_WITH(fv.gradient(p, other), says("another mesh"));
+}
+
+}  // namespace

@@ -1,0 +1,149 @@
+// Probes, histories and the time loop.
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include <easier/finite_volumes.hpp>
+
+#include "tests/support/catch.hpp"
+
+namespace {
+
+namespace es = easier;
+using Catch::Matchers::Contains;
+using Times = std::vector<double>;
+
+struct Run {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  std::filesystem::path folder;
+
+  Run() {
+    int process = getpid();
+    MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    folder = std::filesystem::temp_directory_path() / ("runs_test." + std::to_string(process));
+  }
+  ~Run() {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (runtime.rank() == 0) std::filesystem::remove_all(folder);
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+
+  std::string read(const char* name) const {
+    std::ostringstream text;
+    text << std::ifstream{folder / name}.rdbuf();
+    MPI_Barrier(MPI_COMM_WORLD);
+    return text.str();
+  }
+  void write(const char* name, const std::string& text) const {
+    if (runtime.rank() == 0) std::ofstream{folder / name} << text;
+  }
+};
+
+TEST_CASE_METHOD(Run, "probes read their cells, or with a gradient their points") {
+  const es::Mesh mesh = es::box_mesh(runtime, {2, 2, 2}, es::CellShape::hexahedron);
+  const auto parse = [&](const std::vector<std::string>& texts) {
+    return es::Probes::parse(runtime, mesh, texts);
+  };
+  const es::Probes probes = parse({"a=0.125,0.125,1", " the b = 0.625, 0.125,\t0 \r"});
+  const es::Tensor u = es::sum_along(mesh.cells().centroid);
+  CHECK_THAT(probes(u).collect(), Catch::Matchers::Approx(Times{1.25, 1.25}));
+  CHECK_THAT(probes(u, es::ones_like(mesh.cells().centroid)).collect(),
+             Catch::Matchers::Approx(Times{1.25, 0.75}));
+  CHECK(probes.columns({"u", "v"}) == std::vector<std::string>{"a_u", "a_v", "the b_u", "the b_v"});
+  CHECK(parse({})(u).collect().empty());
+
+  for (const char* text : {"a=0,0", "a=0,0,0,0", "a=0;0,0", "a=0,0;0", "=0,0,0", "a", "a=0,0,x"})
+    CHECK_THROWS_WITH(parse({text}), Contains("--probe must be NAME=X,Y,Z"));
+  CHECK_THROWS_WITH(parse({"a=0,0,0", "a=1,1,1"}), Contains("the name of an earlier one"));
+  CHECK_THROWS_WITH(parse({"+a=0,0,0"}), Contains("nor start with"));
+  CHECK_THROWS_WITH(es::Probes(runtime, mesh, {{"far", {2, 0, 0}}}),
+                    Contains("\"far\" of") && Contains("runs_test.cpp") && Contains("outside"));
+}
+
+TEST_CASE_METHOD(Run, "a history goes on from a time, and refuses what is not its own", "[ranks]") {
+  const auto resume = [&](const std::string& text) {
+    es::History history{runtime, folder / "h.csv", {"a"}};
+    write("h.csv", text);
+    history.resume(1);
+    history.write(2, {0.5});
+    return read("h.csv");
+  };
+  CHECK(resume("time,a\n0,nan\n1,2\n2,3\n3") == "time,a\n0,nan\n1,2\n2,0.5\n");
+  CHECK(resume("\xEF\xBB\xBFtime,a\r\n1,2E-3\r\n\r\n") ==
+        "\xEF\xBB\xBFtime,a\r\n1,2E-3\r\n2,0.5\n");
+  CHECK(resume("tim") == "time,a\n2,0.5\n");
+  CHECK_THROWS_WITH(resume("time,b\n0,1\n"), Contains("other columns"));
+  CHECK_THROWS_WITH(resume("time,a\n7,1\n1,1\n"), Contains("line 3"));
+  CHECK_THROWS_WITH(es::History(runtime, folder / "h.csv", {"a"}).write(0, {1, 2}),
+                    Contains("1 columns"));
+  CHECK(read("h.csv") == "time,a\n7,1\n1,1\n");
+  CHECK_THROWS_WITH(es::History(runtime, folder / "h.csv" / "x", {}), Contains("cannot write"));
+}
+
+TEST_CASE_METHOD(Run, "outputs come at their times, or at the first step past them") {
+  const auto outputs = [&](double dt, bool lands, double finish = 9) {
+    es::TimeLoop loop{runtime, {.end = 1, .progress = false}};
+    es::Tensor time{runtime, 0.0};
+    Times times;
+    CHECK(!loop.start(time));
+    loop.every(0.4, [&](double now) { times.push_back(now); });
+    const bool is_complete = loop.run([&](double until) {
+      time = std::min(time.item() + dt, lands ? until : 9);
+      if (time.item() > finish) loop.finish();
+    });
+    CHECK(is_complete);
+    return times;
+  };
+  CHECK(outputs(0.3, true) == Times{0, 0.4, 0.8, 1});
+  CHECK_THAT(outputs(0.1, false), Catch::Matchers::Approx(Times{0, 0.4, 0.8, 1}));
+  CHECK_THAT(outputs(0.3, false), Catch::Matchers::Approx(Times{0, 0.6, 0.9, 1.2}));
+  CHECK_THAT(outputs(0.1, false, 0.55), Catch::Matchers::Approx(Times{0, 0.4, 0.6}));
+  CHECK_THROWS_WITH(outputs(0, true),
+                    Contains("runs_test.cpp") && Contains("must move the time on"));
+  CHECK_THROWS_WITH(outputs(NAN, true), Contains("nan"));
+}
+
+TEST_CASE_METHOD(Run, "a run that fails goes on from its checkpoint", "[ranks]") {
+  const auto simulate = [&](double end, double failure) {
+    es::TimeLoop loop{runtime,
+                      {.end = end,
+                       .checkpoint = folder / "state.h5",
+                       .checkpoint_every = 2,
+                       .resume = true,
+                       .progress = false}};
+    es::Tensor time{runtime, 0.0}, x{runtime, 1.0};
+    loop.checkpoint().keep("x", x);
+    const bool is_resumed = loop.start(time);
+    loop.history(folder / "x.csv", {"x", "twice"}, 1, [&] { return std::vector{x, 2 * x}; });
+    loop.run([&](double until) {
+      if (until == failure) throw es::Error{"failed"};
+      time = until;
+      x *= 3;
+    });
+    return is_resumed;
+  };
+  CHECK_THROWS_WITH(simulate(4, 4), "failed");
+  CHECK(simulate(4, -1));
+  CHECK(read("x.csv") == "time,x,twice\n0,1,2\n1,3,6\n2,9,18\n3,27,54\n4,81,162\n");
+  CHECK_THROWS_WITH(simulate(3, -1), Contains("past the end"));
+}
+
+TEST_CASE_METHOD(Run, "a step can take its length from its first stage") {
+  const auto scheme = static_cast<es::RungeKutta>(GENERATE(range(0, 4)));
+  int calls = 0;
+  const auto rates = [&](const std::vector<es::Tensor>& q) {
+    ++calls;
+    return std::vector{-q[0] * q[0]};
+  };
+  es::Tensor x{runtime, 2.0}, y = x;
+  const std::vector<es::Tensor> first = rates({x});
+  es::advance(scheme, {x}, 0.5 / es::abs(first[0]), rates, first);
+  CHECK(calls == static_cast<int>(scheme) + 1);
+  es::advance(scheme, {y}, 0.125, rates);
+  CHECK(x.item() == y.item());
+  CHECK_THROWS_WITH(es::advance(scheme, {x}, 1, rates, {x, x}), Contains("2 rates"));
+}
+
+}  // namespace
