@@ -1,6 +1,6 @@
 #include <easier/finite_volumes/boundary_conditions.hpp>
 
-#include "finite_volumes/fields.hpp"
+#include "fields.hpp"
 
 namespace easier {
 

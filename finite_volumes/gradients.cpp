@@ -1,5 +1,5 @@
 // Gradients in the cells, and across the faces.
-#include "finite_volumes/fields.hpp"
+#include "fields.hpp"
 
 namespace easier {
 

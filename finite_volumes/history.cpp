@@ -10,7 +10,7 @@
 #include <easier/output_lock.hpp>
 
 #include "comm/agree.hpp"
-#include "finite_volumes/column_names.hpp"
+#include "column_names.hpp"
 #include "runtime/ranks.hpp"
 
 namespace easier {

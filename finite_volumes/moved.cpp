@@ -1,5 +1,5 @@
 // A mesh's geometry as a function of its nodes' positions, in the language.
-#include "finite_volumes/fields.hpp"
+#include "fields.hpp"
 
 namespace easier {
 

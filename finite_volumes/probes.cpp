@@ -3,8 +3,8 @@
 #include <set>
 #include <sstream>
 
-#include "finite_volumes/column_names.hpp"
-#include "finite_volumes/fields.hpp"
+#include "column_names.hpp"
+#include "fields.hpp"
 
 namespace easier {
 namespace {

@@ -1,6 +1,6 @@
 #include <easier/finite_volumes/reconstruction.hpp>
 
-#include "finite_volumes/fields.hpp"
+#include "fields.hpp"
 
 namespace easier {
 

@@ -1,7 +1,7 @@
 // The geometry of finite volumes, and the ways between cells and faces.
 #include <easier/finite_volumes/volumes.hpp>
 
-#include "finite_volumes/fields.hpp"
+#include "fields.hpp"
 
 namespace easier {
 

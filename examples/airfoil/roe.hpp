@@ -42,8 +42,7 @@ class Waves {
     };
     const es::Tensor sum = es::sqrt(l[0] * r[0]) * with_enthalpy(l) + l[0] * with_enthalpy(r);
     const es::Tensor mean = sum * (1 / sum[0]);
-    const es::Tensor c2 = (gamma - 1) * (mean[3] - kinetic(motion(mean)));
-    const es::Tensor c = es::sqrt(c2);
+    const es::Tensor c2 = (gamma - 1) * (mean[3] - kinetic(motion(mean))), c = es::sqrt(c2);
     const es::Tensor delta = 0.1 * c + 3 * es::abs(es::dot_along(motion(r) - motion(l), n));
 
     // As parts of one value they are stored side by side, which speeds the sweeps of steady.hpp.

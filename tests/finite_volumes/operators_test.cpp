@@ -30,8 +30,9 @@ es::Mesh grid(es::Runtime& runtime, CellShape shape, std::int64_t n) {
 es::FiniteVolumes skewed(const es::Mesh& mesh, double shake) {
   const Tensor p = mesh.nodes().position,
                turned = es::concat({p[es::Range{1}], p[es::Range{0, 1}]});
-  const Tensor hash = 43758.5453 * es::sin(129.898 * p + 782.33 * turned + 311.7 * es::sum_along(p * p));
- const Tensor noise = 2 * (hash - es::floor(hash)) - 1;
+  const Tensor hash =
+      43758.5453 * es::sin(129.898 * p + 782.33 * turned + 311.7 * es::sum_along(p * p));
+  const Tensor noise = 2 * (hash - es::floor(hash)) - 1;
   return es::FiniteVolumes{mesh}.moved(p + 0.2 * turned + 0.04 * es::sin(5 * turned) +
                                        shake * noise);
 }
@@ -111,7 +112,8 @@ TEST_CASE("the matrices are those of the operators") {
     const es::Linsys M = es::Assembly{runtime, laplacian.terms(c)}.matrix();
     CHECK(largest(fv.cells.volume * laplacian(u, c) - laplacian.source(u, c, gradient) + M(u)) <
           1e-12);
-    CHECK(largest(fv.cells.volume * laplacian(u, c, Tensor{}) - laplacian.source(u, c) + M(u)) < 1e-12);
+    CHECK(largest(fv.cells.volume * laplacian(u, c, Tensor{}) - laplacian.source(u, c) + M(u)) <
+          1e-12);
   }
 
   es::BoundaryConditions inlet{fv.mesh};
@@ -230,6 +232,85 @@ TEST_CASE("the boundary's values keep a linear field from being limited there") 
   CHECK(largest(es::Reconstruction{fv}.slope(fv.cells.centroid[0], c)[0] - 1) < 1e-14);
 }
 
+TEST_CASE("a square wave goes once round a periodic mesh with no new extremum or lost mass",
+          "[ranks]") {
+  es::Runtime runtime{MPI_COMM_WORLD, {.backend = "cpu"}};
+  const CellShape shape = GENERATE(CellShape::triangle, CellShape::hexahedron);
+  const es::Mesh mesh =
+      shape == CellShape::triangle
+          ? es::rectangle_mesh(runtime, {32, 32}, shape, {0, 0}, {1, 1}, {.periodic = true})
+          : es::box_mesh(runtime, {16, 16, 2}, shape, {0, 0, 0}, {1, 1, 1}, {.periodic = true});
+  const Tensor p = mesh.nodes().position;
+  const es::FiniteVolumes fv =
+      es::FiniteVolumes{mesh}.moved(p + 0.02 * es::sin(2 * pi * (p + es::sum_along(p))));
+  const es::Reconstruction limited{fv};
+  const es::BoundaryConditions none{mesh};
+  const Tensor wind = es::ones_like(es::sum(p));
+  const es::FaceField speed = fv.normal_part({wind, wind});
+  const auto rates = [&](const std::vector<Tensor>& q) {
+    return std::vector{-fv.divergence(speed * fv.upwind(speed, q[0], none, limited.slope(q[0])))};
+  };
+
+  const Tensor square = es::cast(
+      es::max_along(es::abs(fv.cells.centroid[es::Range{0, 2}] - 0.5)) < 0.25, es::DType::float64);
+  const int steps = shape == CellShape::triangle ? 320 : 160;
+  Tensor u = square, excess{runtime, 0.0};
+  const es::Program step = es::compile([&] {
+    es::advance(es::RungeKutta::ssp2, {u}, 1.0 / steps, rates);
+    excess = es::max(excess, es::max(es::max(u - 1, -u)));
+  });
+  const auto distance = [&] { return (fv.mean(es::abs(u - square)) / fv.mean(square)).item(); };
+  for (int i = 0; i < steps / 2; ++i) step();
+  CHECK(distance() > 1.9);
+  for (int i = 0; i < steps / 2; ++i) step();
+  CHECK(distance() < (shape == CellShape::triangle ? 0.3 : 0.6));
+  CHECK(excess.item() < 1e-15);
+  CHECK(std::abs((fv.mean(u) / fv.mean(square)).item() - 1) < 1e-15);
+}
+
+TEST_CASE("a quarter whose sides are joined by a rotation acts as the whole") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const auto swirl = [](const Tensor& x) {
+    return x + 0.1 * es::stack({es::sin(2 * x[1]), -es::sin(2 * x[0])}) * (1 + es::dot_along(x, x));
+  };
+  const int rank = GENERATE(0, 1, 2);
+  const auto results = [&](const es::Mesh& mesh) {
+    const es::FiniteVolumes fv = es::FiniteVolumes{mesh}.moved(swirl(mesh.nodes().position));
+    const es::Reconstruction limited{fv};
+    const Tensor x = fv.cells.centroid, v = swirl(swirl(2 * x));
+    const Tensor u = rank == 0 ? es::cross(x, v) : rank == 1 ? v : es::reshape(x, {2, 1}) * v;
+    es::BoundaryConditions c{mesh, u.shape()};
+    c.value(mesh.boundary_names(), 0);
+    const Tensor gradient = fv.gradient(u, c);
+    const es::FaceField speed = fv.normal_part(fv.interpolate(v));
+    const std::vector<Tensor> all{gradient,
+                                  fv.gauss_gradient(fv.interpolate(u, c, gradient)),
+                                  es::Laplacian{fv}(u, c),
+                                  fv.divergence(speed * fv.upwind(speed, u, c, limited.slope(u))),
+                                  limited.most_nearby(u),
+                                  fv.around(fv.interpolate(u))};
+    std::vector<Tensor> flat;
+    flat.reserve(all.size());
+    for (const Tensor& result : all) flat.push_back(es::reshape(result, {-1}));
+    if (fv.faces.rotation.has_value()) {
+      CHECK_THROWS_WITH(fv.jump(es::stack({x[0], x[0], x[0]})),
+                        Contains("operators_test.cpp") && Contains("faces rotate"));
+      if (rank == 1)
+        CHECK_THROWS_WITH(es::Laplacian{fv}.terms(c), Contains("no matrix of numbers"));
+    }
+    return es::concat(flat);
+  };
+  const CellShape shape = CellShape::quadrilateral;
+  const Tensor whole = results(es::rectangle_mesh(runtime, {6, 6}, shape, {-1, -1}, {1, 1}));
+  const Tensor quarter =
+      results(es::rectangle_mesh(runtime, {3, 3}, shape, {0, 0}, {1, 1},
+                                 {.links = {{.from = "bottom", .to = "left", .degrees = 90}}}));
+  CHECK_THAT(quarter.collect(),
+             Catch::Matchers::Approx(whole.collect_at({21, 22, 23, 27, 28, 29, 33, 34, 35}))
+                 .margin(1e-11)
+                 .epsilon(1e-11));
+}
+
 std::vector<double> all_operators(MPI_Comm ranks, const es::Options& options) {
   es::Runtime runtime{ranks, options};
   const es::Mesh mesh = grid(runtime, CellShape::prism, 3);
@@ -261,9 +342,12 @@ TEST_CASE("a mistake names its cause and the caller's file") {
   es::BoundaryConditions c{fv.mesh};
   const Tensor u = fv.cells.centroid, p = u[0];
   const auto says = [](const std::string& cause) {
-    return Catch::Matchers::Predicate<std::string>([cause](const std::string& message) {
-      return message.find("operators_test.cpp") != std::string::npos && message.find(cause) != std::string::npos;
-    }, cause);
+    return Catch::Matchers::Predicate<std::string>(
+        [cause](const std::string& message) {
+          return message.find("operators_test.cpp") != std::string::npos &&
+                 message.find(cause) != std::string::npos;
+        },
+        cause);
   };
   CHECK_THROWS_WITH(fv.gradient(u, c), says("made for the shape ()"));
   CHECK_THROWS_WITH(fv.gradient(fv.faces.area, c), says("must be on \"cells\""));
@@ -271,6 +355,8 @@ TEST_CASE("a mistake names its cause and the caller's file") {
   CHECK_THROWS_WITH(fv.divergence({fv.boundary.area, fv.faces.area}), says("FaceField"));
   CHECK_THROWS_WITH(fv.upwind(fv.interpolate(u), p, c), says("the speed must be one number"));
   CHECK_THROWS_WITH(es::Laplacian(fv, u), says("the coefficient must be one number"));
+  CHECK_THROWS_WITH(fv.interpolate(u) * fv.interpolate(es::stack({p, p, p})), says("shape"));
+  CHECK_THROWS_WITH(p * fv.interpolate(u), says("cells"));
   CHECK_THROWS_WITH(c.slip("top"), says("slip() is for a vector"));
   CHECK_THROWS_WITH(c.value("top", p), says("cells"));
   CHECK_THROWS_WITH(c.value("top", fv.boundary.normal), says("shape"));

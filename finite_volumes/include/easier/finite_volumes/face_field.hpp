@@ -1,6 +1,5 @@
 #pragma once
 
-#include <easier/elementwise.hpp>
 #include <easier/tensor.hpp>
 
 namespace easier {
@@ -11,18 +10,19 @@ struct FaceField {
   Tensor boundary;  ///< On boundary().
 };
 
-inline FaceField operator+(const FaceField& a, const FaceField& b) {
-  return {a.interior + b.interior, a.boundary + b.boundary};
-}
-inline FaceField operator-(const FaceField& a, const FaceField& b) {
-  return {a.interior - b.interior, a.boundary - b.boundary};
-}
-inline FaceField operator*(const FaceField& a, const FaceField& b) {
-  return {a.interior * b.interior, a.boundary * b.boundary};
-}
+namespace detail {
+/// Notes the caller's line for messages, as an Operand does.
+struct FaceOperand {
+  FaceOperand(const FaceField& of, Location where = Location::current()) : field{of}, at{where} {}
+  const FaceField& field;
+  Location at;
+};
+}  // namespace detail
+
+FaceField operator+(const detail::FaceOperand& a, const detail::FaceOperand& b);
+FaceField operator-(const detail::FaceOperand& a, const detail::FaceOperand& b);
+FaceField operator*(const detail::FaceOperand& a, const detail::FaceOperand& b);
 /// By a number or a replicated tensor.
-inline FaceField operator*(const Operand& factor, const FaceField& a) {
-  return {factor * a.interior, factor * a.boundary};
-}
+FaceField operator*(const Operand& factor, const detail::FaceOperand& a);
 
 }  // namespace easier
