@@ -9,8 +9,8 @@
 
 #include <easier/output_lock.hpp>
 
-#include "comm/agree.hpp"
 #include "column_names.hpp"
+#include "comm/agree.hpp"
 #include "runtime/ranks.hpp"
 
 namespace easier {
