@@ -3,9 +3,9 @@ add_library(easier_mesh SHARED
   formats/foreign.cpp
   formats/gmsh.cpp formats/hdf5_file.cpp formats/listed_links.cpp formats/listing.cpp
   formats/scanner.cpp formats/su2.cpp
-  cell_map.cpp collapse.cpp connect.cpp describe.cpp element_parts.cpp geometry.cpp grids.cpp
-  locate.cpp mesh.cpp partners.cpp parts.cpp periodic.cpp projection.cpp
-  save.cpp series.cpp spread.cpp state.cpp xdmf.cpp)
+  arrays.cpp cell_map.cpp children.cpp collapse.cpp connect.cpp describe.cpp element_parts.cpp
+  geometry.cpp grids.cpp locate.cpp mesh.cpp nearest_cells.cpp partners.cpp parts.cpp periodic.cpp
+  projection.cpp refine.cpp save.cpp series.cpp spread.cpp state.cpp transfer.cpp xdmf.cpp)
 add_library(easier::mesh ALIAS easier_mesh)
 target_include_directories(easier_mesh
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -94,6 +94,30 @@ Point straight_map(const ShapeInfo& shape, const Few<Point>& corners, const Poin
   return point;
 }
 
+Point inverse_map(const ShapeInfo& shape, const Few<Point>& corners, const Point& point) {
+  Few<Point> relative;
+  for (const Point& corner : corners) relative.push_back(corner - point);
+  const double start = is_simplex(shape) ? 0 : 0.4;
+  Point at{start, start, shape.dimension == 3 ? start : 0}, best = at;
+  double least = HUGE_VAL;
+  // Newton's method, which may stray in a cell that is not convex or stall at a pyramid's apex.
+  for (int step = 0; step < 30; ++step) {
+    const Point miss = straight_map(shape, relative, at);
+    if (length(miss) < least) std::tie(best, least) = std::pair{at, length(miss)};
+    // The map is linear along each axis, so these differences are its derivatives.
+    Motion::Matrix along = Motion::kIdentity;
+    for (int a = 0; a < shape.dimension; ++a) {
+      along[a] = straight_map(shape, relative, at + along[a]) - miss;
+    }
+    const Motion adjugate{
+        {cross(along[1], along[2]), cross(along[2], along[0]), cross(along[0], along[1])}};
+    const Point change = adjugate.turn(miss) / dot(along[0], adjugate.rows[0]);
+    if (!(length(change) > 1e-15)) break;
+    at = at - change;
+  }
+  return best;
+}
+
 std::vector<Steps> inner_steps(const ShapeInfo& shape, int order) {
   std::vector<Steps> all;
   for (int k = 0; k <= (shape.dimension == 3 ? order : 0); ++k) {

@@ -20,6 +20,9 @@ inline Point in_reference(const Steps& steps, int order) {
 Few<double> corner_weights(const ShapeInfo& shape, const Point& at);
 Point straight_map(const ShapeInfo& shape, const Few<Point>& corners, const Point& at);
 
+/// The reference point that straight_map() takes to a point of the cell.
+Point inverse_map(const ShapeInfo& shape, const Few<Point>& corners, const Point& point);
+
 inline bool can_curve(const ShapeInfo& shape) {
   return shape.shape != CellShape::pyramid && shape.shape != CellShape::prism;
 }

@@ -29,12 +29,13 @@ class Connector {
  public:
   Connector(const Communicator& ranks, Description mesh) : ranks_{ranks}, mesh_{std::move(mesh)} {}
 
-  Share run(Projection projection) && {
+  Share run(Projection projection, const std::optional<Projector>& inherited) && {
     comm::require_within(ranks_, cell_slabs().count(), comm::limits().mesh_cells,
                          "cells of " + header().source);
     share_.header = header();
     share_.warnings = header().warnings;
-    share_.projector = choose_projector(ranks_, mesh_, projection, share_.warnings);
+    share_.projector =
+        inherited ? inherited : choose_projector(ranks_, mesh_, projection, share_.warnings);
     share_.first_cell = cell_slabs().begin();
     fetch_near_nodes();
     take_curved_nodes();
@@ -45,7 +46,7 @@ class Connector {
     label_sides(std::span{answers}.last(mesh_.faces.size()));
     link_sides(answers);
     share_.cell_labels = to_owners(std::move(mesh_.cell_labels), 1);
-    if (!std::ranges::is_sorted(share_.cell_labels)) std::ranges::sort(share_.cell_labels);
+    sort_distinct(share_.cell_labels);
     share_.nodes = std::move(mesh_.nodes);
     return std::move(share_);
   }
@@ -238,9 +239,7 @@ class Connector {
     for (const Labelled& implied : implied_) {
       if (share_.is_boundary(implied.element)) share_.side_labels.push_back(implied);
     }
-    std::vector<Labelled>& labels = share_.side_labels;
-    std::ranges::sort(labels);
-    labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+    sort_distinct(share_.side_labels);
   }
 
   void label_sides(std::span<const Index> answers) {
@@ -248,12 +247,14 @@ class Connector {
     for (std::size_t i = 0; i < answers.size(); ++i) {
       const ListedFace& face = mesh_.faces[i];
       if (answers[i] == kNone) {
-        if (!face.is_implied && strays++ == 0) first_stray = face.origin;
+        if (!face.is_implied && (strays++ == 0 || face.origin < first_stray))
+          first_stray = face.origin;
       } else if (face.label != kNone) {
         (face.is_implied ? implied_ : share_.side_labels).push_back({answers[i] / 2, face.label});
       }
     }
-    warn(strays, first_stray, "listed faces that are no side of any cell are left out");
+    warn(strays, first_stray, "listed faces that are no side of any cell are left out",
+         header().face_origin_unit);
     share_.side_labels = to_owners(std::move(share_.side_labels), share_.stride());
     implied_ = to_owners(std::move(implied_), share_.stride());
   }
@@ -272,12 +273,12 @@ class Connector {
   Slabs node_slabs() const { return {ranks_, header().node_count}; }
   Slabs cell_slabs() const { return {ranks_, header().cell_count}; }
 
-  void warn(Index count, Index first_origin, std::string_view text) {
-    const auto first =
-        ranks_.first_of(count > 0 ? std::optional{std::to_string(first_origin)} : std::nullopt);
-    if (!first) return;
-    share_.warnings.push_back(fmt::format("{} ({} in all, the first at {} {})", text,
-                                          ranks_.sum(count), header().origin_unit, *first));
+  void warn(Index count, Index first_origin, std::string_view text, std::string_view unit = "") {
+    const Index total = ranks_.sum(count);
+    if (total == 0) return;
+    const Index first = -ranks_.max(count > 0 ? -first_origin : std::numeric_limits<Index>::min());
+    share_.warnings.push_back(fmt::format("{} ({} in all, the first at {} {})", text, total,
+                                          unit.empty() ? header().origin_unit : unit, first));
   }
 
   const Communicator& ranks_;
@@ -291,8 +292,9 @@ class Connector {
 
 }  // namespace
 
-Share connect(const Communicator& ranks, Description mesh, Projection projection) {
-  return Connector{ranks, std::move(mesh)}.run(projection);
+Share connect(const Communicator& ranks, Description mesh, Projection projection,
+              const std::optional<Projector>& inherited) {
+  return Connector{ranks, std::move(mesh)}.run(projection, inherited);
 }
 
 std::vector<Node> fetch_nodes(const Communicator& ranks, const Share& share,

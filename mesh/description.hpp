@@ -52,6 +52,8 @@ struct Header {
   std::string format;
   /// What the origins count: lines in a text file, or else elements.
   std::string origin_unit = "line";
+  /// What those of listed faces count, if it is something else.
+  std::string face_origin_unit;
   int dimension = 0;
   /// The most corners of any cell.
   int width = 0;

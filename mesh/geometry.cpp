@@ -140,4 +140,37 @@ bool contains(const ShapeInfo& shape, const Few<Point>& p, const Point& point) {
   return is_inside;
 }
 
+Bounds box_around(const Few<Point>& corners) {
+  Bounds box;
+  for (const Point& corner : corners) box.add(corner);
+  const double margin = 1e-14 * (length(box.lower) + length(box.upper));
+  return {box.lower - Point{margin, margin, margin}, box.upper + Point{margin, margin, margin}};
+}
+
+Point nearest_on_surface(const ShapeInfo& shape, const Few<Point>& p, const Point& point) {
+  Point best = p[0];
+  const auto offer = [&](const Point& other) {
+    if (length(other - point) < length(best - point)) best = other;
+  };
+  const auto offer_segment = [&](const Point& a, const Point& b) {
+    offer(a + std::clamp(dot(point - a, b - a) / dot(b - a, b - a), 0.0, 1.0) * (b - a));
+  };
+  for (const Few<int, 4>& side : shape.sides) {
+    const Few<Point> face = without_repeats(pick(p, side));
+    if (face.size() == 2) offer_segment(face[0], face[1]);
+    if (face.size() < 3) continue;
+    for_triangles(face, [&](const Point& a, const Point& b, const Point& c) {
+      const Point normal = cross(b - a, c - a);
+      bool is_above = true;
+      for (const auto& [from, to] : {std::pair{a, b}, {b, c}, {c, a}}) {
+        if (dot(cross(to - from, point - from), normal) > 0) continue;
+        is_above = false;
+        offer_segment(from, to);
+      }
+      if (is_above) offer(point - dot(point - a, normal) / dot(normal, normal) * normal);
+    });
+  }
+  return best;
+}
+
 }  // namespace easier::detail::mesh

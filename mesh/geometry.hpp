@@ -57,4 +57,10 @@ bool is_bow_tie(const Few<Point>& corners);
 /// Whether the point lies in a cell of positive volume, or on its surface to within rounding.
 bool contains(const ShapeInfo& shape, const Few<Point>& corners, const Point& point);
 
+/// With a margin for the rounding that contains() allows.
+Bounds box_around(const Few<Point>& corners);
+
+/// The point of a cell's surface that is nearest to `point`.
+Point nearest_on_surface(const ShapeInfo& shape, const Few<Point>& corners, const Point& point);
+
 }  // namespace easier::detail::mesh

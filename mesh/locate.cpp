@@ -58,11 +58,7 @@ std::vector<Index> locate(const Communicator& ranks, const Share& share,
   for (Index cell = 0; cell < share.cell_count(); ++cell) {
     const Few<int> places = share.corners_of_cell(cell);
     const Few<Point> corners = share.points(places);
-    Bounds box;
-    for (const Point& corner : corners) box.add(corner);
-    const double margin = 1e-14 * (length(box.lower) + length(box.upper));
-    box = {box.lower - Point{margin, margin, margin}, box.upper + Point{margin, margin, margin}};
-    for_points_in(box, tree, dimension, 0, [&](const Wanted& wanted) {
+    for_points_in(box_around(corners), tree, dimension, 0, [&](const Wanted& wanted) {
       if (cells[wanted.number] == nowhere && contains(share.shape(places), corners, wanted.point)) {
         cells[wanted.number] = share.first_cell + cell;
       }

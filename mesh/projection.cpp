@@ -14,6 +14,11 @@ Point on_sphere(const Point& lonlat) {
   return {std::cos(lat) * std::cos(lon), std::cos(lat) * std::sin(lon), std::sin(lat)};
 }
 
+Point degrees_of(const Point& direction) {
+  const auto [x, y, z] = direction;
+  return Point{std::atan2(y, x), std::atan2(z, std::hypot(x, y)), 0} / kDegree;
+}
+
 }  // namespace
 
 Projector::Projector(const Point& middle) : up_{middle / length(middle)} {
@@ -26,6 +31,21 @@ Point Projector::operator()(const Point& lonlat) const {
   const Point p = on_sphere(lonlat);
   const double scale = kEarthRadius * std::sqrt(2 / (1 + dot(p, up_)));
   return {scale * dot(p, east_), scale * dot(p, north_), 0};
+}
+
+Point Projector::to_degrees(const Point& metres) const {
+  const Point p = metres / kEarthRadius;
+  const double square = dot(p, p);
+  return degrees_of((1 - square / 2) * up_ +
+                    std::sqrt(1 - square / 4) * (p[0] * east_ + p[1] * north_));
+}
+
+Point middle_on_sphere(const Few<Point>& lonlats) {
+  Point total{};
+  for (const Point& lonlat : lonlats) total = total + on_sphere(lonlat);
+  Point middle = degrees_of(total);
+  middle[0] += 360 * std::round((lonlats[0][0] - middle[0]) / 360);
+  return middle;
 }
 
 Point Projector::middle() const {

@@ -16,6 +16,7 @@ class Projector {
   explicit Projector(const Point& middle);
 
   Point operator()(const Point& lonlat) const;
+  Point to_degrees(const Point& metres) const;
 
   /// The longitude and latitude of (0, 0).
   Point middle() const;
@@ -23,6 +24,9 @@ class Projector {
  private:
   Point up_, east_, north_;
 };
+
+/// The middle of some longitudes and latitudes on the sphere, within 180 degrees of the first.
+Point middle_on_sphere(const Few<Point>& lonlats);
 
 /// Collective. Nothing if the mesh is to stay as it is. Warnings go to `warnings`.
 std::optional<Projector> choose_projector(const Communicator& ranks, const Description& mesh,

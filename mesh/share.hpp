@@ -99,7 +99,8 @@ struct Share {
 };
 
 /// Collective. Checks the cells of a mesh that has been spread, turns them and finds their faces.
-Share connect(const Communicator& ranks, Description mesh, Projection projection);
+Share connect(const Communicator& ranks, Description mesh, Projection projection,
+              const std::optional<Projector>& inherited = {});
 
 /// Collective. Any nodes of the mesh, as the file has them.
 std::vector<Node> fetch_nodes(const Communicator& ranks, const Share& share,

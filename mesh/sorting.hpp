@@ -10,6 +10,12 @@
 
 namespace easier::detail::mesh {
 
+template <class T>
+void sort_distinct(std::vector<T>& values) {
+  if (!std::ranges::is_sorted(values)) std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
 /// Gives the distinct values of a list their places in ascending order. Negative values have none.
 class Numbering {
  public:
@@ -35,8 +41,7 @@ class Numbering {
       return;
     }
     std::ranges::copy_if(values, std::back_inserter(distinct_), [](Index v) { return v >= 0; });
-    std::ranges::sort(distinct_);
-    distinct_.erase(std::unique(distinct_.begin(), distinct_.end()), distinct_.end());
+    sort_distinct(distinct_);
   }
 
   const std::vector<Index>& distinct() const { return distinct_; }

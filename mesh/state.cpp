@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "mesh/periodic.hpp"
+#include "mesh/sorting.hpp"
 #include "support/text.hpp"
 
 namespace easier::detail {
@@ -63,17 +64,20 @@ void make_periodic(MeshState& state, const MeshOptions& options) {
 
 }  // namespace
 
-Mesh MeshState::make(Runtime& runtime, mesh::Description description, const MeshOptions& options) {
+Mesh MeshState::make(Runtime& runtime, mesh::Description description, const MeshOptions& options,
+                     const mesh::Share* parent) {
   const comm::Communicator& ranks = detail::ranks_of(runtime);
   if (!ranks.all_equal(in_words(options))) throw Error("every rank must pass the same MeshOptions");
-  mesh::Share share = mesh::connect(ranks, std::move(description), options.projection);
+  mesh::Share share = mesh::connect(ranks, std::move(description), options.projection,
+                                    parent != nullptr ? parent->projector : std::nullopt);
   const Set nodes{runtime, "nodes", share.header.node_count};
   const Set cells{runtime, "cells", share.header.cell_count};
   auto state =
       std::make_shared<MeshState>(MeshState{runtime, ranks, std::move(share), nodes, cells});
   make_periodic(*state, options);
+  if (parent != nullptr) state->share.warnings = parent->warnings;
   for (const std::string& warning : state->share.warnings) {
-    if (ranks.rank() != 0) break;
+    if (ranks.rank() != 0 || parent != nullptr) break;
     fmt::print(stderr, "{}: warning: {}\n", state->share.header.source, warning);
   }
   state->parts.push_back(std::make_unique<Part>(Part{cells, false, [](Index) { return true; }}));
@@ -158,8 +162,7 @@ std::vector<mesh::Index> MeshState::find_names(bool is_of_sides, const Names& na
     }
     for (const std::string_view part : parts) positions.push_back(find(part) - known.begin());
   }
-  std::ranges::sort(positions);
-  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+  mesh::sort_distinct(positions);
   return positions;
 }
 

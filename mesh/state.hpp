@@ -25,8 +25,9 @@ struct MeshState {
     std::optional<Curved> curved;
   };
 
-  /// Collective. Connects the mesh, and prints its warnings.
-  static Mesh make(Runtime& runtime, mesh::Description description, const MeshOptions& options);
+  /// Collective. Connects the mesh, and prints its warnings unless it comes from a `parent`.
+  static Mesh make(Runtime& runtime, mesh::Description description, const MeshOptions& options,
+                   const mesh::Share* parent = nullptr);
   static MeshState& of(const Mesh& mesh) { return *mesh.state_; }
 
   /// Collective. A tensor on a new set, of the rows that the ranks pass in turn.

@@ -29,8 +29,9 @@ class GmshParser {
     }
     if (!has_elements_) in_.cut_short("$Elements");
     if (link_section_) {
-      listing_.header.link_fault =
-          comm::failure_of([&] { GmshLinks{*link_section_, listing_}.read(); }).value_or("");
+      listing_.header.link_fault = comm::failure_of([&] {
+                                     GmshLinks{*link_section_, listing_, groups_}.read();
+                                   }).value_or("");
     }
     groups_.name_labels();
     groups_.warn_of_unused_names();
@@ -110,9 +111,11 @@ class GmshParser {
 
   void read_nodes_4() {
     for (Index blocks = read_totals("nodes"); blocks > 0; --blocks) {
-      const Index dimension = read_entity().first;
+      const auto [dimension, entity] = read_entity();
       const bool are_parametric = in_.int32("0, or 1 for parametric nodes", 0, 1) == 1;
       const Index count = in_.count("nodes");
+      groups_.add_members(dimension, entity,
+                          {listing_.node_count(), listing_.node_count() + count});
       std::vector<Index> tags;
       while (in_.version == 41 && std::ssize(tags) < count)
         tags.push_back(in_.tag("a node's number"));
@@ -172,9 +175,14 @@ class GmshParser {
         tags = in_.int32("the number of tags", 0);
       }
       const Index group = tags > 0 ? std::abs(in_.int32("a physical group")) : 0;
+      const Index entity = tags > 1 ? in_.int32("a tag") : 0;
+      if (type->dimension == 1 || type->dimension == 2) {
+        const Index element = listing_.element_count(type->dimension);
+        groups_.add_members(type->dimension, entity, {element, element + 1});
+      }
       // The fourth tag is the part that owns the element. Those where it is a ghost follow, but
       // their own files do not list it.
-      for (Index i = 1; i < tags; ++i) in_.int32("a tag");
+      for (Index i = 2; i < tags; ++i) in_.int32("a tag");
       if (tags >= 4) groups_.is_partitioned = true;
       read_nodes_of(*type, number, groups_.label_of_group(type->dimension, group));
     }

@@ -62,7 +62,7 @@ class GmshGroups {
         in_.skip_reals(dimension == 0 && in_.version == 41 ? 3 : 6);
         std::vector<Index> groups = read_list("physical groups");
         entities_[{dimension, tag}] = is_cut ? std::vector<Index>{} : std::move(groups);
-        if (dimension > 0) read_list("bounding entities");
+        if (dimension > 0) bounds_[{dimension, tag}] = read_list("bounding entities");
       }
     }
   }
@@ -70,6 +70,34 @@ class GmshGroups {
   /// The list of ghost entities gives no dimension, and lower entities may have the same tags.
   bool is_ghost(Index dimension, Index entity) const {
     return ghosts_.contains(entity) && !entities_.contains({dimension, entity});
+  }
+
+  /// Notes that an entity has these nodes of the listing (format 4), or these elements (format 2).
+  void add_members(Index dimension, Index entity, Slab members) {
+    std::vector<Slab>& runs = members_[{dimension, entity}];
+    if (!runs.empty() && runs.back().end == members.first) {
+      runs.back().end = members.end;
+    } else {
+      runs.push_back(members);
+    }
+  }
+
+  /// With those on its rim, and with repeats.
+  std::vector<Index> nodes_of(Index dimension, Index entity) {
+    std::vector<Index> nodes;
+    for (std::set<Index> tags{entity}; dimension >= 0; --dimension) {
+      for (const Index tag : std::exchange(tags, {})) {
+        for (const Slab& run : members_[{dimension, tag}]) {
+          for (Index i = run.first; i < run.end; ++i) {
+            std::ranges::copy(
+                in_.version == 22 ? listing_.corners(dimension, i) : std::span<const Index>{&i, 1},
+                std::back_inserter(nodes));
+          }
+        }
+        for (const Index bound : bounds_[{dimension, tag}]) tags.insert(std::abs(bound));
+      }
+    }
+    return nodes;
   }
 
   Index label_of_group(Index dimension, Index group) {
@@ -136,6 +164,8 @@ class GmshGroups {
   Listing& listing_;
   std::map<Key, std::string> names_;
   std::map<Key, std::vector<Index>> entities_;
+  std::map<Key, std::vector<Index>> bounds_;
+  std::map<Key, std::vector<Slab>> members_;
   std::set<Index> ghosts_;
   /// Of each group in format 2, or each entity in format 4.
   std::map<Key, Index> labels_;

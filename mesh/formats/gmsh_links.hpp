@@ -1,14 +1,14 @@
 // The section $Periodic. Format 2 has it as text in binary files too.
 #pragma once
 
-#include "mesh/formats/gmsh_input.hpp"
-#include "mesh/formats/listing.hpp"
+#include "mesh/formats/gmsh_groups.hpp"
 
 namespace easier::detail::mesh {
 
 class GmshLinks {
  public:
-  GmshLinks(GmshInput in, Listing& listing) : in_{std::move(in)}, listing_{listing} {}
+  GmshLinks(GmshInput in, Listing& listing, GmshGroups& groups)
+      : in_{std::move(in)}, listing_{listing}, groups_{groups} {}
 
   void read() && {
     const Index count = in_.version == 41 ? size("the number of periodic links")
@@ -61,7 +61,11 @@ class GmshLinks {
         fmt::format("{0} {1} and {0} {2}", dimension == 1 ? "curve" : "surface", from, to),
         dimension};
     if (has_motion()) link.motion = read_motion();
-    for (Index left = in_.plausible(size("the number of pairs"), "pairs"); left > 0; --left) {
+    const auto note_fault = [&](const std::string& cause) {
+      if (link.fault.empty()) link.fault = *comm::failure_of([&] { in_.fail("{}", cause); });
+    };
+    const Index count = in_.plausible(size("the number of pairs"), "pairs");
+    for (Index i = 0; i < count; ++i) {
       std::array<Index, 2> tags{}, nodes{};
       for (const int end : {1, 0}) {
         tags[end] = in_.version == 41 ? size("a node's number") : number("a node's number");
@@ -69,13 +73,21 @@ class GmshLinks {
       }
       // Gmsh also lists the links of entities whose nodes it does not save.
       if (nodes[0] == kNone && nodes[1] == kNone) continue;
-      if (nodes[0] != kNone && nodes[1] != kNone) {
-        link.pairs.push_back(nodes);
-      } else if (link.fault.empty()) {
-        link.fault = *comm::failure_of([&] {
-          in_.fail("node {} has no partner: the file does not list node {}",
-                   tags[nodes[0] == kNone ? 1 : 0], tags[nodes[0] == kNone ? 0 : 1]);
-        });
+      for (const int end : {0, 1}) {
+        link.nodes[end].push_back(nodes[end]);
+        if (nodes[end] != kNone) continue;
+        note_fault(fmt::format("node {} has no partner: the file does not list node {}",
+                               tags[1 - end], tags[end]));
+      }
+    }
+    // It gives no pairs for transfinite surfaces.
+    if (count == 0 && (dimension == 1 || dimension == 2)) {
+      link.are_pairs = false;
+      if (link.motion) {
+        link.nodes = {groups_.nodes_of(dimension, from), groups_.nodes_of(dimension, to)};
+      }
+      if (link.nodes[0].empty() || link.nodes[1].empty()) {
+        note_fault(fmt::format("the periodic link of {} has no nodes", link.name));
       }
     }
     listing_.links.push_back(std::move(link));
@@ -83,6 +95,7 @@ class GmshLinks {
 
   GmshInput in_;
   Listing& listing_;
+  GmshGroups& groups_;
 };
 
 }  // namespace easier::detail::mesh

@@ -1,5 +1,7 @@
 #include "mesh/formats/listed_links.hpp"
 
+#include "mesh/sorting.hpp"
+
 namespace easier::detail::mesh {
 
 Motion fit_motion(const std::vector<std::array<Point, 2>>& pairs, int dimension) {
@@ -31,17 +33,15 @@ void list_linked_sides(const std::vector<ListedLink>& links, const Header& heade
                        Description& mesh) {
   if (links.empty()) return;
   std::vector<Labelled> members;
-  std::vector<Index> nodes;
   for (Index link = 0; link < std::ssize(links); ++link) {
-    for (const auto& pair : links[link].pairs) {
-      for (const int end : {0, 1}) members.push_back({pair[end], link_label(link, end)});
-      nodes.insert(nodes.end(), pair.begin(), pair.end());
+    for (const int end : {0, 1}) {
+      for (const Index node : links[link].nodes[end])
+        members.push_back({node, link_label(link, end)});
     }
   }
-  std::ranges::sort(members);
-  members.erase(std::unique(members.begin(), members.end()), members.end());
-  std::vector<bool> is_linked(nodes.empty() ? 0 : std::ranges::max(nodes) + 1);
-  for (const Index node : nodes) is_linked[node] = true;
+  sort_distinct(members);
+  std::vector<bool> is_linked(members.back().element + 1);
+  for (const Labelled& member : members) is_linked[member.element] = true;
 
   for (std::size_t row = 0; row < mesh.corners.size(); row += header.width) {
     Few<Index> corners;

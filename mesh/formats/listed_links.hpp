@@ -12,8 +12,10 @@ struct ListedLink {
   /// Of the entities that it joins. Only those of faces matter.
   Index dimension = 0;
   std::optional<Motion> motion;
-  /// A node and its image, by their positions among those listed.
-  std::vector<std::array<Index, 2>> pairs;
+  /// Of each end, by their positions among those listed.
+  std::array<std::vector<Index>, 2> nodes;
+  /// Whether each node of end 1 is the image of that of end 0.
+  bool are_pairs = true;
   std::string fault;
 };
 

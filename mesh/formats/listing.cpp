@@ -183,18 +183,20 @@ void Listing::keep_links_of_faces() {
   std::erase_if(links, [&](const ListedLink& link) {
     if (link.dimension != header.dimension - 1) return true;
     if (header.link_fault.empty()) header.link_fault = link.fault;
-    return link.pairs.empty();
+    return link.nodes[0].empty() || !link.fault.empty();
   });
 }
 
 void Listing::take_links() {
   for (const ListedLink& link : links) {
     std::vector<std::array<Point, 2>> pairs;
-    pairs.reserve(link.pairs.size());
-    for (const auto& [from, to] : link.pairs) {
-      pairs.push_back({flattened(nodes_[from].position), flattened(nodes_[to].position)});
+    for (std::size_t i = 0; i < link.nodes[0].size() && link.are_pairs; ++i) {
+      pairs.push_back({flattened(nodes_[link.nodes[0][i]].position),
+                       flattened(nodes_[link.nodes[1][i]].position)});
     }
-    Motion motion = link.motion && !plane_ ? *link.motion : fit_motion(pairs, header.dimension);
+    // The file's matrix does not act on the coordinates of a tilted plane.
+    Motion motion = link.motion && (!plane_ || pairs.empty()) ? *link.motion
+                                                              : fit_motion(pairs, header.dimension);
     // Gmsh's rotations about z have its rounding errors in that direction.
     if (header.dimension == 2 && motion.is_rigid(3) && motion.rows[2][2] > 1 - 1e-12) {
       motion.rows[0][2] = motion.rows[1][2] = motion.shift[2] = 0;

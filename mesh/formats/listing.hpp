@@ -30,6 +30,10 @@ class Listing {
 
   /// `corners` are positions among the nodes, which may still be to come.
   void add_element(int dimension, std::span<const Index> corners, Index label, Index origin);
+  Index element_count(Index dimension) const { return elements_[dimension].size(); }
+  std::span<const Index> corners(Index dimension, Index element) const {
+    return elements_[dimension][element];
+  }
   /// Gives the last element the nodes that are not its corners, unless it has collapsed.
   void curve_last(const ShapeInfo& shape, int order, std::span<const Index> nodes,
                   std::span<const Steps> steps);

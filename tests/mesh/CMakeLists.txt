@@ -1,4 +1,4 @@
-easier_add_test_program(mesh_test mesh_test.cpp)
+easier_add_test_program(mesh_test mesh_test.cpp making_test.cpp)
 target_link_libraries(mesh_test PRIVATE easier::mesh)
 target_compile_definitions(mesh_test PRIVATE SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 # Five ranks are more than most of its meshes have cells.
@@ -13,6 +13,7 @@ endforeach()
 
 easier_add_pytest(mesh.files test_formats.py test_bad_files.py test_tool.py)
 easier_add_pytest(mesh.users_files test_collapsed_cells.py test_other_formats.py test_users_files.py)
+easier_add_pytest(mesh.links_and_curves test_links_and_curves.py)
 easier_add_pytest(mesh.programs test_series.py test_poisson.py)
 easier_add_pytest(mesh.shared_data test_shared_data.py)
 easier_add_pytest(mesh.gmsh_program test_gmsh_program.py)

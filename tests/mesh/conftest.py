@@ -21,6 +21,7 @@ def understood(text):
     return types.SimpleNamespace(
         text=text, error=None, counts=tuple(map(int, summary.groups()[:4])),
         measure=float(summary[5]), gap=float(gap), hash=digest,
+        figures={name: float(value) for name, value in re.findall(r" (\w+)=(\S+)", text)},
         names={name: int(count) for name, count in re.findall(r'"(.*)": (\d+) ', text)},
         warnings=re.findall(r"^warning: (.*)", text, re.MULTILINE))
 

@@ -66,3 +66,12 @@ def respelt(text):
         "fortran": "\n".join(map(fortran, text.split("\n"))),
         "lower_case": re.sub(r"^(\$\w+|\w+=)", lambda m: m[0].lower(), text, flags=re.MULTILINE),
     }
+
+
+def bent(text, sign):
+    """An ASCII file of Gmsh's format 2 with x * x / 8 added to y, mirrored if `sign` is -1."""
+    lines = text.splitlines()
+    for i in range(lines.index("$Nodes") + 2, lines.index("$EndNodes")):
+        tag, x, y, z = lines[i].split()
+        lines[i] = f"{tag} {sign * float(x)} {float(y) + float(x) ** 2 / 8} {z}"
+    return "\n".join(lines) + "\n"
