@@ -38,10 +38,10 @@ bool is_kept(const Value& value) {
 
 /// Computes the values that hold stale storage, which no variable will have once `replaced` have
 /// changed, if there are more than `most_stale` pieces of it.
-void work_off(Context& context, Backlog& backlog, std::size_t most_stale,
-              std::span<const std::shared_ptr<Variable>> replaced = {}) {
+void work_off_on_sets(Context& context, std::size_t most_stale,
+                      std::span<const std::shared_ptr<Variable>> replaced = {}) {
+  Backlog& backlog = context.backlog_on_sets;
   if (backlog.values.empty()) return;
-  const bool is_collective = &backlog == &context.backlog_on_sets;
   std::vector<Value> values;
   values.reserve(backlog.values.size());
   for (const auto& entry : std::exchange(backlog.values, {})) values.push_back(entry.lock());
@@ -53,7 +53,6 @@ void work_off(Context& context, Backlog& backlog, std::size_t most_stale,
     if (!is_kept(values[i])) continue;
     standings[i] = kWaiting;
     const Flattened recipe = flatten({&values[i], 1}, &context);
-    if (!is_collective && !recipe.is_replicated()) continue;
     if (is_crowded) standings[i] = kDue;
     for (const Value& input : recipe.inputs) {
       const bool is_stale = input->names == std::ranges::count(replaced, input, &Variable::value);
@@ -63,11 +62,9 @@ void work_off(Context& context, Backlog& backlog, std::size_t most_stale,
     }
   }
   if (!is_crowded && stale.size() <= most_stale) std::ranges::replace(standings, kDue, kWaiting);
-  if (is_collective) {
-    // Ranks may keep different copies, and a value can be computed only if all still have it.
-    context.meet(fmt::format("the computing of {} results that were put off", values.size()), {});
-    standings = context.ranks().minima(std::move(standings));
-  }
+  // Ranks may keep different copies, and a value can be computed only if all still have it.
+  context.meet(fmt::format("the computing of {} results that were put off", values.size()), {});
+  standings = context.ranks().minima(std::move(standings));
 
   std::vector<Value> due;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -96,18 +93,29 @@ void note_pending(const Value& value) {
 }
 
 void work_off_backlog(Context& context, std::span<const std::shared_ptr<Variable>> outputs) {
-  for (Backlog* backlog : {&context.backlog_on_sets, &context.backlog_on_host}) {
-    if (std::exchange(backlog->has_news, false)) work_off(context, *backlog, 0, outputs);
-  }
+  if (std::exchange(context.backlog_on_sets.has_news, false)) work_off_on_sets(context, 0, outputs);
+  if (std::exchange(context.backlog_on_host.has_news, false)) work_off_backlog_on_host(context);
 }
 
 void work_off_backlog(Context& context) {
-  work_off(context, context.backlog_on_sets, kMostStaleInSetUp);
+  work_off_on_sets(context, kMostStaleInSetUp);
   work_off_backlog_on_host(context);
 }
 
+// The ranks do not meet here, so nothing may go by which tensors one of them still has: a value
+// that only some had computed would set their programs apart.
 void work_off_backlog_on_host(Context& context) {
-  work_off(context, context.backlog_on_host, kMostStaleInSetUp);
+  std::vector<Value> due;
+  for (const auto& entry : std::exchange(context.backlog_on_host.values, {})) {
+    const Value value = entry.lock();
+    if (!is_kept(value)) continue;
+    if (flatten({&value, 1}, &context).is_replicated()) {
+      due.push_back(value);
+    } else {
+      context.backlog_on_host.values.push_back(entry);
+    }
+  }
+  compute(&context, due);
 }
 
 }  // namespace easier::detail

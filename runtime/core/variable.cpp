@@ -1,5 +1,7 @@
 #include "runtime/core/variable.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -16,18 +18,31 @@ constexpr int kDeepestPending = 64;
 constexpr int kMostPendingWrites = 4;
 
 /// Puts values that the host holds into the variable's own storage, which keeps its device buffer.
+/// Ranks may keep different copies of a tensor, so only the buffer's fate may go by those.
 bool overwrite(Variable& variable, Expression& value) {
   const bool is_constant = value.node.op == graph::Op::constant;
   if (!is_constant && !(value.storage && value.storage->is_on_host())) return false;
-  if (variable.value().use_count() != 1 || !variable.value()->storage) return false;
+  if (variable.value() == nullptr || !variable.value()->storage) return false;
+  const Storage& old = *variable.value()->storage;
+  if (old.resident == nullptr && old.version == 0) return false;
+  if (variable.value().use_count() != 1) {
+    variable.hold(stored_value(variable.context, {variable.type}, value.node.where));
+  }
   Storage& storage = *variable.value()->storage;
-  if (storage.resident == nullptr) return false;
   if (is_constant) {
     storage.set_on_host(value.node.attribute, std::nullopt);
   } else {
     storage.set_on_host(value.storage->fill, value.storage->slab);
   }
   return true;
+}
+
+void refuse_if_expired(const Variable& variable, const Location& where) {
+  if (!variable.expired) return;
+  fail(where, fmt::format("this tensor was made at {}, inside a compiled function, and does not "
+                          "outlive it; return it, or store its values in an older tensor with "
+                          "x[...] = value",
+                          graph::to_string(*variable.expired)));
 }
 
 }  // namespace
@@ -56,6 +71,7 @@ std::shared_ptr<Variable> make_variable(Value value) {
 }
 
 Value read(const std::shared_ptr<Variable>& variable, const Location& where) {
+  refuse_if_expired(*variable, where);
   if (is_recorded(*variable)) return active->present(variable, where);
   if (variable->value() == nullptr) {
     fail(where, "this tensor was made inside compile(), and has no value until that program runs");
@@ -64,6 +80,7 @@ Value read(const std::shared_ptr<Variable>& variable, const Location& where) {
 }
 
 void write(const std::shared_ptr<Variable>& variable, Value value) {
+  refuse_if_expired(*variable, value->node.where);
   if (variable->context == nullptr) variable->context = value->context;
   if (is_recorded(*variable)) {
     Value& present = active->present(variable, value->node.where);
@@ -90,6 +107,7 @@ Recording::~Recording() {
   active = nullptr;
   for (const auto& local : locals_) {
     if (const auto variable = local.lock()) {
+      if (variable->is_temporary) variable->expired = variable->value()->node.where;
       variable->local_to = nullptr;
       variable->hold(nullptr);
     }
@@ -100,6 +118,7 @@ Recording* Recording::current() { return active; }
 
 void Recording::add_local(const std::shared_ptr<Variable>& variable) {
   variable->local_to = this;
+  variable->is_temporary = scripts_ > 0;
   locals_.push_back(variable);
 }
 
@@ -144,15 +163,26 @@ void Recording::require_repeatable(const Location& where) const {
 }
 
 std::vector<Recording::Write> Recording::writes(const Location& where) const {
-  require_repeatable(where);
+  if (!is_scripted_) require_repeatable(where);
   std::vector<Write> writes;
   for (const Use& use : uses_) {
-    if (use.last != use.first) writes.push_back({use.variable, use.last, true});
+    if (use.last != use.first) writes.push_back({use.variable, use.last, !is_scripted_});
   }
   for (const auto& local : locals_) {
-    if (const auto variable = local.lock()) writes.push_back({variable, variable->value()});
+    const auto variable = local.lock();
+    if (variable && !variable->is_temporary) writes.push_back({variable, variable->value()});
   }
   return writes;
+}
+
+Recording::Script::Script() : recording_{active} {
+  if (recording_ == nullptr) return;
+  recording_->is_scripted_ = true;
+  ++recording_->scripts_;
+}
+
+Recording::Script::~Script() {
+  if (recording_ != nullptr) --recording_->scripts_;
 }
 
 }  // namespace easier::detail

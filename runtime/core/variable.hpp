@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <unordered_map>
 #include <vector>
@@ -38,6 +39,10 @@ class Variable {
   bool is_abandoned = false;
   /// Whether its Tensor is gone, so that only programs hold it.
   bool is_destroyed = false;
+  /// Whether a Recording::Script made it, so that it is no result.
+  bool is_temporary = false;
+  /// The line of such a one, once its recording has ended.
+  std::optional<Location> expired;
   /// Assignments outside compile() since it last had storage.
   int pending_writes = 0;
 
@@ -60,8 +65,22 @@ class Recording {
   struct Write {
     std::shared_ptr<Variable> variable;
     Value value;
-    /// Whether the variable is older than the program.
+    /// Whether the variable is older than the program, and its Tensor must outlive the calls.
     bool is_older = false;
+  };
+
+  /// While one exists, the statements come from a language whose collector may destroy a tensor at
+  /// any time, and at another on each rank. What they make is then never a result, and the program
+  /// takes no notice of which tensors live. Outside a recording it does nothing.
+  class Script {
+   public:
+    Script();
+    Script(const Script&) = delete;
+    Script& operator=(const Script&) = delete;
+    ~Script();
+
+   private:
+    Recording* recording_;
   };
 
   /// `frame` is that of compile().
@@ -96,6 +115,8 @@ class Recording {
   std::vector<std::weak_ptr<Variable>> locals_;
   std::set<graph::Type> destroyed_;
   PointerWatch pointers_;
+  int scripts_ = 0;
+  bool is_scripted_ = false;
 };
 
 }  // namespace easier::detail
