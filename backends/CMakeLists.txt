@@ -6,7 +6,7 @@ easier_add_layer(easier_backends
   cuda/cuda_architecture.cpp cuda/cuda_driver.cpp
   hip/hip_architecture.cpp hip/hip_driver.cpp)
 target_link_libraries(easier_backends PUBLIC easier_codegen
-  PRIVATE easier_llvm MPI::MPI_CXX ${CMAKE_DL_LIBS})
+  PRIVATE easier_llvm easier_sleef MPI::MPI_CXX ${CMAKE_DL_LIBS})
 set_property(SOURCE hip/hip_architecture.cpp PROPERTY COMPILE_DEFINITIONS
   EASIER_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}"
   EASIER_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

@@ -1,8 +1,10 @@
 #include "backends/cpu/cpu_device.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
+#include <sleef.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -37,6 +39,13 @@ class CpuDevice final : public Device {
     LLVMOrcLLJITRef jit = nullptr;
     check(LLVMOrcCreateLLJIT(&jit, nullptr));
     jit_.reset(jit);
+    // Python loads this library privately, so SLEEF need not be among the process's symbols.
+    Dl_info sleef{};
+    dladdr(reinterpret_cast<void*>(&Sleef_exp_u10), &sleef);
+    LLVMOrcDefinitionGeneratorRef functions = nullptr;
+    check(LLVMOrcCreateDynamicLibrarySearchGeneratorForPath(&functions, sleef.dli_fname, '\0',
+                                                            nullptr, nullptr));
+    LLVMOrcJITDylibAddGenerator(LLVMOrcLLJITGetMainJITDylib(jit), functions);
   }
 
   std::string backend() const override { return "cpu"; }
