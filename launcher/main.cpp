@@ -1,5 +1,6 @@
 // easierrun: starts an MPI program on one or more nodes, with the flags of torchrun.
 #include <climits>
+#include <filesystem>
 
 #include "launcher/job.hpp"
 #include "launcher/rendezvous.hpp"
@@ -43,10 +44,30 @@ int count_ranks(const Plan& plan, const Job& job) {
   return static_cast<int>(job.cores.size());
 }
 
+/// PYTHON_EXEC, as in torchrun; or else that of the environment which easierrun is installed in.
+std::string python_of(const Environment& environment) {
+  if (std::string named = lookup(environment, "PYTHON_EXEC"); !named.empty()) return named;
+  const auto beside = std::filesystem::path{own_executable()}.replace_filename("python3");
+  return std::filesystem::exists(beside) ? beside.string() : "python3";
+}
+
+Words words_of_rank(const Options& options, const Environment& environment) {
+  Words words;
+  if (options.kind != Options::Kind::executable) words = {python_of(environment), "-u"};
+  if (options.kind == Options::Kind::module) words.emplace_back("-m");
+  // Each rank would say so by itself.
+  if (options.kind == Options::Kind::script && access(options.command[0].c_str(), R_OK) != 0) {
+    throw Failure{fmt::format("cannot run {}: {}", options.command[0], std::strerror(errno)), 127};
+  }
+  append(words, options.command);
+  words[0] = find_program(words[0], environment);
+  return words;
+}
+
 /// All that can be found out, and can go wrong, without the other nodes.
 Job prepare_job(const Plan& plan, const Environment& environment) {
   const Options& options = plan.options;
-  Job job{.command = {options.command, environment},
+  Job job{.command = {words_of_rank(options, environment), environment},
           .log_dir = options.log_dir,
           .max_restarts = options.max_restarts,
           .shutdown_timeout = std::chrono::seconds{options.shutdown_timeout},
@@ -54,7 +75,6 @@ Job prepare_job(const Plan& plan, const Environment& environment) {
           .cores = available_cores()};
   job.command.environment.erase(kTokenVariable);
   if (!options.backend.empty()) job.command.environment["EASIER_BACKEND"] = options.backend;
-  job.command.words[0] = find_program(options.command[0], environment);
   job.mpi = find_mpi(environment, options.nnodes > 1);
   const int ranks = count_ranks(plan, job);
   job.layout = {.ranks = {ranks}, .ranks_on_machine = ranks};

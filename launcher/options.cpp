@@ -100,7 +100,7 @@ Words take_flags(const CLI::App& app, Words& arguments) {
 
 std::optional<Options> parse_options(const Words& arguments) {
   Options options{.command = arguments};
-  CLI::App app{"Runs an MPI program on one or more nodes.", "easierrun"};
+  CLI::App app{"Runs an MPI program or a Python script on one or more nodes.", "easierrun"};
   app.footer("After the flags come PROGRAM and its arguments. Flags may be spelt with hyphens.");
   app.option_defaults()->take_last();
   declare_flags(app, options);

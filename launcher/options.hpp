@@ -9,6 +9,9 @@ inline constexpr int kUsageError = 2;
 inline constexpr int kMostSeconds = 1000000;
 
 struct Options {
+  /// What the command's first word names: an executable, or something for Python to run.
+  enum class Kind { executable, script, module };
+
   std::optional<int> nnodes;
   /// A number, "auto", "cpu" or "gpu"; empty where the flag was not given, as are the other
   /// strings.
@@ -27,6 +30,7 @@ struct Options {
   bool dry_run = false;
   /// The program and its arguments, exactly as they were given.
   Words command;
+  Kind kind = Kind::executable;
   /// For the user: which flags have no effect, and why.
   Words notices;
 };

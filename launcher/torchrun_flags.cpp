@@ -14,8 +14,6 @@ struct ForeignFlag {
 
 constexpr const char* kOnOutput =
     "all output is shown, or with --log_dir it goes to a file for each rank";
-constexpr const char* kOnPython =
-    "PROGRAM is an executable; for Python, write python and its arguments in its place";
 
 constexpr ForeignFlag kForeignFlags[] = {
     {"--monitor_interval", ForeignFlag::ignored_with_value, "a rank's end is noticed at once"},
@@ -35,8 +33,6 @@ constexpr ForeignFlag kForeignFlags[] = {
     {"--duplicate_stdout_filters", ForeignFlag::ignored_with_value, kOnOutput},
     {"--duplicate_stderr_filters", ForeignFlag::ignored_with_value, kOnOutput},
     {"--logs_specs", ForeignFlag::ignored_with_value, kOnOutput},
-    {"-m,--module", ForeignFlag::refused, kOnPython},
-    {"--run_path", ForeignFlag::refused, kOnPython},
     {"--print_completion", ForeignFlag::refused, "there is no completion for shells"},
 };
 
@@ -83,6 +79,17 @@ void translate_configuration(const std::string& list, Options& options) {
   }
 }
 
+void choose_language(const CLI::App& app, Options& options) {
+  const bool is_module = app.count("--module") != 0, is_script = app.count("--run_path") != 0;
+  const bool is_executable = app.count("--no_python") != 0;
+  if (is_module + is_script + is_executable > 1) {
+    refuse("give only one of --module, --run_path and --no_python");
+  }
+  const bool has_suffix = !options.command.empty() && options.command[0].ends_with(".py");
+  if (is_script || (has_suffix && !is_executable)) options.kind = Options::Kind::script;
+  if (is_module) options.kind = Options::Kind::module;
+}
+
 }  // namespace
 
 void declare_torchrun_flags(CLI::App& app) {
@@ -93,7 +100,9 @@ void declare_torchrun_flags(CLI::App& app) {
       ->group(group);
   app.add_option("--rdzv_conf", "KEY=VALUE,...; timeout and join_timeout set --rdzv_timeout")
       ->group(group);
-  app.add_flag("--no_python")->description("Runs PROGRAM itself, as is always done")->group(group);
+  app.add_flag("-m,--module")->description("PROGRAM names a Python module")->group(group);
+  app.add_flag("--run_path")->description("PROGRAM is a Python script of any name")->group(group);
+  app.add_flag("--no_python")->description("Run PROGRAM itself, even if it is *.py")->group(group);
   for (const ForeignFlag& flag : kForeignFlags) {
     const bool has_value = flag.kind == ForeignFlag::ignored_with_value;
     (has_value ? app.add_option(flag.name) : app.add_flag(flag.name))->group("");
@@ -107,6 +116,8 @@ void translate_torchrun_flags(const CLI::App& app, Options& options) {
     if (flag.kind == ForeignFlag::refused) refuse("{} is not supported: {}", name, flag.reason);
     options.notices.push_back(fmt::format("ignoring {}: {}", name, flag.reason));
   }
+
+  choose_language(app, options);
 
   const auto value_of = [&](const char* name) {
     return app.count(name) == 0 ? "" : trimmed(app[name]->results().back());

@@ -93,9 +93,8 @@ def test_short_flags(site):
     ("--nnodes=1:4", "cannot grow or shrink"),
     ("--nnodes=0:0", "--nnodes"),
     ("--nproc_per_node=xpu", "auto, cpu, gpu"),
-    ("-m", "write python"),
-    ("--module", "write python"),
-    ("--run-path", "write python"),
+    ("-m --no-python", "only one of"),
+    ("--module --run-path", "only one of"),
     ("--print-completion=zsh", "no completion"),
     ("--rdzv_backend=etcd", "no other service"),
     ("--rdzv_endpoint=localhost:http", "HOST:PORT"),
@@ -108,3 +107,21 @@ def test_short_flags(site):
 ])
 def test_refusals_say_why(site, flags, phrase):
     site.start("--dry_run", *flags.split(), "true").fails(2, phrase)
+
+
+@pytest.mark.parametrize("command, line", [
+    ("{script} -m", "/bin/echo -u {script} -m"),
+    ("-m package.module -m", "/bin/echo -u -m package.module -m"),
+    ("--run-path /bin/true", "/bin/echo -u /bin/true"),
+    ("--no-python {script}", "{script}"),
+])
+def test_python_runs_scripts_and_modules(site, tmp_path, command, line):
+    script = tmp_path / "app.py"
+    script.touch(mode=0o755)
+    job = site.start("--dry_run", *command.format(script=script).split(),
+                     env={"PYTHON_EXEC": "/bin/echo"})
+    assert "each rank: " + line.format(script=script) in job.succeeds().lines
+
+
+def test_a_missing_script_is_named_once(site):
+    site.start("--nproc_per_node=2", "absent.py").fails(127, "cannot run absent.py")
