@@ -5,6 +5,7 @@ project(easier VERSION 0.1.0 LANGUAGES C CXX
 option(EASIER_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(EASIER_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(EASIER_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(EASIER_BUILD_PYTHON "Build the Python module" OFF)
 option(EASIER_INSTALL "Make rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 option(EASIER_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
@@ -25,6 +26,9 @@ add_subdirectory(finite_elements)
 add_subdirectory(launcher)
 add_subdirectory(tools)
 
+if(EASIER_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(EASIER_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

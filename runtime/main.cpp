@@ -8,6 +8,7 @@
 
 #include "runtime/command_line.hpp"
 #include "runtime/core/access.hpp"
+#include "runtime/job.hpp"
 
 namespace easier {
 namespace {
@@ -20,22 +21,15 @@ constexpr int kNoticeTag = 1;
 /// Initialises and finalises MPI, unless the caller has.
 class MpiSession {
  public:
-  MpiSession(int& argc, char**& argv) {
-    MPI_Initialized(&was_running_);
-    if (was_running_ != 0) return;
-    // Started by itself, Open MPI would fork a daemon, and fail where there is no ssh.
-    setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
-    int provided = 0;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-  }
+  MpiSession(int& argc, char**& argv) : is_ours_{start_mpi(&argc, &argv, MPI_THREAD_FUNNELED)} {}
   MpiSession(const MpiSession&) = delete;
   MpiSession& operator=(const MpiSession&) = delete;
   ~MpiSession() {
-    if (was_running_ == 0) MPI_Finalize();
+    if (is_ours_) MPI_Finalize();
   }
 
  private:
-  int was_running_ = 0;
+  bool is_ours_;
 };
 
 bool completes(MPI_Request& request, std::chrono::milliseconds patience) {
@@ -48,10 +42,28 @@ bool completes(MPI_Request& request, std::chrono::milliseconds patience) {
   return false;
 }
 
-/// Prints one message for the job. If all ranks fail, they leave in order. If some do not, those
-/// may be waiting for this one, so the lowest that failed ends the job by force.
-void report_failure(const comm::Communicator& ranks, const std::string& program,
-                    const std::string& message) {
+}  // namespace
+
+bool detail::start_mpi(int* argc, char*** argv, int thread_level) {
+  int was_running = 0;
+  MPI_Initialized(&was_running);
+  if (was_running != 0) return false;
+  // Started by itself, Open MPI would fork a daemon, and fail where there is no ssh.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", /*overwrite=*/0);
+  int provided = 0;
+  MPI_Init_thread(argc, argv, thread_level, &provided);
+  return true;
+}
+
+void detail::finish(const Runtime& runtime) {
+  Context& context = *Access::context(runtime);
+  context.engine->wait();
+  context.report_faults();
+  context.meet("the end of the program", {});
+  context.engine->report_profile();
+}
+
+void detail::report_failure(const comm::Communicator& ranks, const Failure& failure) {
   std::fflush(stdout);
   MPI_Request everyone = MPI_REQUEST_NULL;
   MPI_Ibarrier(ranks, &everyone);
@@ -65,17 +77,18 @@ void report_failure(const comm::Communicator& ranks, const std::string& program,
     int has_lower_failed = 0;
     MPI_Iprobe(MPI_ANY_SOURCE, kNoticeTag, ranks, &has_lower_failed, MPI_STATUS_IGNORE);
     if (!have_all_failed && has_lower_failed != 0) have_all_failed = completes(everyone, 10s);
-    if (!have_all_failed) {
-      fmt::print(stderr, "{}: error on rank {}: {}\n", program, ranks.rank(), message);
-      MPI_Abort(MPI_COMM_WORLD, 1);
-      std::_Exit(1);  // MPICH returns once it has asked for the job to be ended.
-    }
+    if (!have_all_failed) abort_job(failure);
   }
-  if (ranks.rank() == 0) fmt::print(stderr, "{}: error: {}\n", program, message);
+  const auto first = ranks.first_of(failure.of_all);
+  if (ranks.rank() == 0 && first) fmt::print(stderr, "{}\n", *first);
   MPI_Barrier(ranks);  // The launcher ends the job when the first rank exits.
 }
 
-}  // namespace
+void detail::abort_job(const Failure& failure) {
+  fmt::print(stderr, "{}\n", failure.of_one);
+  MPI_Abort(MPI_COMM_WORLD, failure.status);
+  std::_Exit(failure.status);  // MPICH returns once it has asked for the job to be ended.
+}
 
 int main(int argc, char** argv, const Flags& flags, const std::function<void(Runtime&)>& simulate) {
   const MpiSession session{argc, argv};
@@ -89,14 +102,13 @@ int main(int argc, char** argv, const Flags& flags, const std::function<void(Run
       return;
     }
     simulate(runtime.emplace(MPI_COMM_WORLD, command.options));
-    Context& context = *Access::context(*runtime);
-    context.engine->wait();
-    context.report_faults();
-    context.meet("the end of the program", {});
-    context.engine->report_profile();
+    finish(*runtime);
   });
   if (!failure) return 0;
-  report_failure(ranks, std::filesystem::path{argv[0]}.filename(), command.with_origins(*failure));
+  const std::string program = std::filesystem::path{argv[0]}.filename();
+  const std::string message = command.with_origins(*failure);
+  report_failure(ranks, {fmt::format("{}: error: {}", program, message),
+                         fmt::format("{}: error on rank {}: {}", program, ranks.rank(), message)});
   return 1;
 }
 

@@ -1,0 +1,47 @@
+# Debian's Python packages belong to the system's interpreter, which need not be first on PATH.
+find_program(Python_EXECUTABLE python3 HINTS $ENV{VIRTUAL_ENV}/bin $ENV{CONDA_PREFIX}/bin /usr/bin)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 2.10 REQUIRED CONFIG)
+
+set(libraries easier easier_numeric easier_mesh)
+Python_add_library(easier_python MODULE WITH_SOABI
+  bindings/callbacks.cpp bindings/conversions.cpp bindings/interruption.cpp
+  bindings/location.cpp bindings/mesh_conversions.cpp bindings/module.cpp bindings/turns.cpp
+  areas/files.cpp areas/loaders.cpp areas/maps.cpp areas/matrices.cpp areas/meshes.cpp
+  areas/operations.cpp areas/parts.cpp areas/programs.cpp areas/runtimes.cpp areas/solvers.cpp
+  areas/tensors.cpp)
+target_include_directories(easier_python PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(easier_python PRIVATE ${libraries} pybind11::headers fmt::fmt)
+# The time goes into the library, and pybind11 takes most of this to compile once for each unit.
+target_compile_options(easier_python PRIVATE -O0)
+set(package ${PROJECT_BINARY_DIR}/python/easier)
+set_target_properties(easier_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
+  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# build/python is a package that works in place, and build/bin/python3 finds it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/easier
+     easier/*.py easier/*.pyi easier/py.typed)
+file(MAKE_DIRECTORY ${package}/_core)
+foreach(source IN LISTS sources)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/easier/${source} ${package}/${source} SYMBOLIC)
+endforeach()
+configure_file(python3.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python3 @ONLY)
+
+if(SKBUILD)
+  # A wheel brings the libraries and the launcher along.
+  set_target_properties(easier_python ${libraries} easierrun PROPERTIES
+    INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS easier_python ${libraries} LIBRARY DESTINATION easier NAMELINK_SKIP)
+  install(TARGETS easierrun DESTINATION ${SKBUILD_SCRIPTS_DIR})
+elseif(EASIER_INSTALL)
+  include(GNUInstallDirs)
+  set(EASIER_INSTALL_PYTHONDIR lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages
+      CACHE STRING "Where the Python package goes, relative to the prefix")
+  set(destination ${EASIER_INSTALL_PYTHONDIR}/easier)
+  file(RELATIVE_PATH to_lib ${CMAKE_INSTALL_PREFIX}/${destination} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(easier_python PROPERTIES
+    INSTALL_RPATH $ORIGIN/${to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS easier_python DESTINATION ${destination})
+  install(DIRECTORY easier/ DESTINATION ${destination} PATTERN __pycache__ EXCLUDE)
+endif()
