@@ -10,7 +10,7 @@ add_subdirectory(multigrid)
 add_executable(benchmark_ours
   ours.cpp airfoil/ours.cpp blocks/ours.cpp cg/ours.cpp dg/ours.cpp edges/ours.cpp
   elasticity/ours.cpp euler/ours.cpp fem/ours.cpp flood/ours.cpp hexahedra/ours.cpp
-  shapes/ours.cpp tracers/ours.cpp tub/ours.cpp)
+  lookup/ours.cpp shapes/ours.cpp tracers/ours.cpp tub/ours.cpp)
 target_include_directories(benchmark_ours PRIVATE .)
 target_compile_options(benchmark_ours PRIVATE -Og)
 target_link_libraries(benchmark_ours PRIVATE shallow_water_input easier::finite_volumes)
@@ -19,7 +19,8 @@ target_link_libraries(benchmark_ours PRIVATE shallow_water_input easier::finite_
 add_library(benchmark_baselines OBJECT EXCLUDE_FROM_ALL
   airfoil/hand_loop.cpp blocks/hand_loop.cpp dg/hand_loop.cpp edges/hand_loop.cpp
   elasticity/hand_loop.cpp euler/hand_loop.cpp fem/hand_loop.cpp flood/hand_loop.cpp
-  hexahedra/hand_loop.cpp stream/triad.cpp tracers/hand_loop.cpp tub/hand_loop.cpp)
+  hexahedra/hand_loop.cpp lookup/hand_loop.cpp stream/triad.cpp tracers/hand_loop.cpp
+  tub/hand_loop.cpp)
 set_target_properties(benchmark_baselines PROPERTIES UNITY_BUILD OFF)
 target_include_directories(benchmark_baselines PRIVATE .)
 target_compile_options(benchmark_baselines PRIVATE -Wno-psabi -fopenmp-simd)

@@ -13,7 +13,8 @@ int main(int argc, char** argv) {
       {"airfoil", time_airfoil}, {"hexahedra", time_hexahedra},
       {"tracers", time_tracers}, {"elasticity", time_elasticity},
       {"dg", time_dg},           {"euler", time_euler},
-      {"edges", time_edges},     {"blocks", time_blocks}};
+      {"edges", time_edges},     {"blocks", time_blocks},
+      {"lookup", time_lookup}};
   Settings settings;
   es::Flags flags{"Our side of a comparison, for benchmarks/run.py to start."};
   flags.add("CASE", settings.name, "What to time")

@@ -32,6 +32,7 @@ es::Tensor time_dg(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_euler(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_edges(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_blocks(es::Runtime& runtime, const Settings& settings);
+es::Tensor time_lookup(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_matrices(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_cubes(es::Runtime& runtime, const Settings& settings);
 

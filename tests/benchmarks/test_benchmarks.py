@@ -36,7 +36,7 @@ def run_quickly(bin_dir, *arguments):
     ("elasticity", "| elasticity |", 1), ("dg", "| Galerkin, degree 3 |", 1),
     ("euler", "| Euler, mixed cells |", 1), ("edges", "| edge loop |", 1),
     ("blocks", "| 3 x 3 blocks |", 1), ("shapes", ": time per number |", 12),
-    ("multigrid", "| convection | 2 |", 1),
+    ("lookup", "| Table look-up |", 1), ("multigrid", "| convection | 2 |", 1),
     ("scale", "differ from one rank's | 0 |", 1)])
 def test_both_sides_agree(bin_dir, name, line, count):
     if name in ("cg", "multigrid") and not (bin_dir / "cg_petsc").exists():

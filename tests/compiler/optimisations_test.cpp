@@ -56,6 +56,14 @@ TEST_CASE("packing stores what is gathered together side by side", "[packing]") 
   CHECK_THAT(program.dumped.text(".ll"), Contains("load <2 x double>"));
 }
 
+TEST_CASE("scattering makes a sum by index one pass, whatever its length", "[scattering]") {
+  Optimised program;
+  program.compile([](const es::Tensor& u) {
+    return u + es::sum_by(es::cast(u, es::DType::int32) & 63, u, 64)[0];
+  });
+  CHECK(count_matches(program.dumped.text(".plan"), "kernel on cells x 1 components") == 1);
+}
+
 TEST_CASE("folding keeps a temporary in under a tenth of its room", "[folding]") {
   Optimised program;
   const Ring& ring = program.ring;

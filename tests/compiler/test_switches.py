@@ -2,7 +2,7 @@
 import pytest
 
 OPTIMISATIONS = ["fusion", "tiling", "packing", "folding", "prefetching", "pipelining", "slicing",
-                 "streaming", "nesting", "skipping", "threads"]
+                 "streaming", "nesting", "skipping", "scattering", "threads"]
 
 
 @pytest.mark.parametrize("name", OPTIMISATIONS)
