@@ -90,7 +90,7 @@ std::string swaps(const Plan& plan) {
 /// The graph, and what has been decided about its values.
 std::string before_lowering(const Plan& plan) {
   std::string text = to_text(plan.graph);
-  constexpr std::array loopings{"unrolled", "in a nest", "as terms", "by component"};
+  constexpr std::array loopings{"unrolled", "in a nest", "as terms", "by component", "by term"};
   for (NodeId id = 0; id < plan.graph.size(); ++id) {
     const auto looping = static_cast<int>(plan.graph[id].looping);
     if (looping != 0) text += fmt::format("compute %{} {}\n", id, loopings[looping]);

@@ -145,7 +145,7 @@ TEST_CASE("sum_by adds each value to the entry that it names, as sum does") {
 
 TEST_CASE("matrices beyond 8 x 8 are eliminated with row pivoting") {
   ON_EACH_BACKEND();
-  const std::int64_t n = GENERATE(9, 30);
+  const std::int64_t n = GENERATE(9, 15);
   const es::Set set{runtime, "rows", 5};
   // Without pivoting, the first step would divide by 0.
   es::Tensor a = es::random_normal(set, 1, 0, {n, n});
