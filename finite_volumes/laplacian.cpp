@@ -71,7 +71,7 @@ Tensor Laplacian::source(const Tensor& u, const BoundaryConditions& conditions,
   const Boundary& boundary = volumes_.boundary;
   const Tensor given = given_beside(boundary, conditions, boundary.cell(u));
   const Tensor outer = where(conditions.is_fixed, volumes_.per_distance.boundary * given, given);
-  const Tensor from_conditions = boundary.into_cell(
+  Tensor from_conditions = boundary.into_cell(
       boundary.area * outer * (k_.boundary.has_value() ? Operand{k_.boundary} : Operand{number_}));
   if (!gradient.has_value()) return from_conditions;
   return from_conditions + volumes_.outflow(times_k(volumes_.correction(conditions, gradient)));
