@@ -1,7 +1,7 @@
 add_library(easier SHARED
   core/backlog.cpp core/bounds_checks.cpp core/caller.cpp core/context.cpp core/evaluate.cpp
   core/expression.cpp core/integers.cpp core/lift_constants.cpp core/log.cpp core/pointer_watch.cpp
-  core/held.cpp core/settings.cpp core/storage.cpp core/variable.cpp
+  core/held.cpp core/recipe.cpp core/settings.cpp core/storage.cpp core/tape.cpp core/variable.cpp
   execution/bound_launch.cpp execution/device_engine.cpp execution/dump.cpp execution/exchange.cpp
   execution/executor.cpp execution/folded_tables.cpp execution/kernels.cpp execution/layout.cpp
   execution/fetcher.cpp execution/lookahead.cpp execution/permuter.cpp execution/print_schedule.cpp execution/profile.cpp
@@ -13,10 +13,14 @@ add_library(easier SHARED
   language/algebra.cpp language/build.cpp language/checkpoint.cpp language/einsum.cpp
   language/elementwise.cpp language/elimination.cpp language/host_data.cpp language/indexing.cpp
   language/in_slabs.cpp language/look_up.cpp language/maps.cpp language/pieces.cpp
-  language/pivoting.cpp language/program.cpp language/random.cpp language/reductions.cpp
+  language/pivoting.cpp language/routine.cpp language/random.cpp language/reductions.cpp
   language/runtime.cpp language/scaling.cpp language/shapes.cpp language/tensor.cpp
   reference/contraction.cpp reference/global.cpp reference/interpreter.cpp
-  command_line.cpp config_file.cpp main.cpp)
+  command_line.cpp config_file.cpp main.cpp program.cpp
+  derivatives/checkpointing.cpp derivatives/contributions.cpp derivatives/derive.cpp
+  derivatives/equation.cpp derivatives/forward.cpp derivatives/local_jacobian.cpp
+  derivatives/partials.cpp derivatives/reverse.cpp derivatives/step_derivatives.cpp
+  derivatives/time_loop.cpp derivatives/users_rule.cpp)
 add_library(easier::easier ALIAS easier)
 # Releases keep source compatibility only, so each has a library name of its own.
 set_target_properties(easier PROPERTIES SOVERSION ${PROJECT_VERSION})

@@ -24,6 +24,9 @@ struct Access {
   static Selector selector(const Set& source, const Set& target, graph::MapId map) {
     return {source, target, adopt_map(map, source.held_, target.held_)};
   }
+  static Selector selector(const Set& source, const Set& target, std::shared_ptr<HeldMap> map) {
+    return {source, target, std::move(map)};
+  }
   static Source open(const Loader& loader) { return loader.open_(); }
 
   /// Null for a C++ number.
@@ -43,6 +46,9 @@ struct Access {
     return tensor;
   }
 
+  static const std::shared_ptr<Routine>& routine(const Program& program) {
+    return program.routine_;
+  }
   static Program program(std::shared_ptr<Routine> routine) {
     Program program;
     program.routine_ = std::move(routine);

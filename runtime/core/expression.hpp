@@ -10,6 +10,7 @@
 
 namespace easier::detail {
 
+struct Ruled;
 class Variable;
 
 /// An immutable value: a recipe that has not been run, or the storage that holds its result.
@@ -42,6 +43,9 @@ struct Expression {
   /// The variable that it was declared for or assigned to, while that still holds it.
   const Variable* owner = nullptr;
 
+  /// Within a recording, a derivative other than its node's.
+  std::shared_ptr<const Ruled> ruled;
+
   // An input node has one of these.
   std::optional<Storage> storage;
   /// Stands for whatever the variable holds when the program being recorded is called.
@@ -49,6 +53,7 @@ struct Expression {
 };
 
 using Value = std::shared_ptr<Expression>;
+using Values = std::vector<Value>;
 
 Value stored_value(std::shared_ptr<Context> context, Storage storage, const Location& where);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/core/evaluate.hpp"
+#include "runtime/core/tape.hpp"
 
 namespace easier::detail {
 namespace {
@@ -88,7 +89,7 @@ void write(const std::shared_ptr<Variable>& variable, Value value) {
     return;
   }
   if (active != nullptr) return variable->hold(std::move(value));
-  if (overwrite(*variable, *value)) return;
+  if (!Tape::follows(value) && overwrite(*variable, *value)) return;
   const bool was_pending = variable->value() != nullptr && variable->value()->depth > 0;
   variable->pending_writes = was_pending ? variable->pending_writes + 1 : 1;
   variable->hold(value);

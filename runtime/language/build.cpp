@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/core/integers.hpp"
+#include "runtime/core/tape.hpp"
 
 namespace easier::detail {
 namespace {
@@ -128,6 +129,7 @@ Value Build::node(graph::Node node, std::vector<Value> operands) const {
   }
   result->operands = std::move(operands);
   if (!is_recording()) note_pending(result);
+  Tape::note(result);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include "graph/print.hpp"
 #include "runtime/core/evaluate.hpp"
 #include "runtime/core/integers.hpp"
+#include "runtime/core/tape.hpp"
 #include "runtime/io/hdf5.hpp"
 #include "runtime/language/load.hpp"
 #include "runtime/language/pieces.hpp"
@@ -95,6 +96,11 @@ namespace {
 Value value_to_read(const Tensor& tensor, std::string_view call, const Location& where) {
   require_not_recording(call, where);
   Value value = Access::value(Operand{tensor, where});
+  if (Tape::follows(value)) {
+    fail(where, fmt::format("{} would lose the derivative of this tensor, since a C++ number has "
+                            "none; go on with tensors, or read stop_gradient() of it",
+                            call));
+  }
   if (const Context* context = value->context.get()) {
     if (value->type().replicated()) {
       context->meet_if_checking(call, where);

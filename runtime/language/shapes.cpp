@@ -12,13 +12,6 @@ namespace {
 using namespace detail;
 using graph::to_string;
 
-std::vector<Operand> operands_of(const std::vector<Tensor>& parts, const Location& where) {
-  std::vector<Operand> operands;
-  operands.reserve(parts.size());
-  for (const Tensor& part : parts) operands.emplace_back(part, where);
-  return operands;
-}
-
 Tensor stack_parts(std::span<const Operand> operands, int axis, const Location& where) {
   const Build build{where, "stack"};
   if (operands.empty()) build.fail("cannot stack an empty list");

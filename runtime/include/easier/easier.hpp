@@ -6,6 +6,7 @@
 
 #include <easier/algebra.hpp>
 #include <easier/checkpoint.hpp>
+#include <easier/derivatives.hpp>
 #include <easier/elementwise.hpp>
 #include <easier/loader.hpp>
 #include <easier/main.hpp>
