@@ -1,7 +1,7 @@
 add_library(easier_numeric SHARED
   assembly.cpp entries.cpp matrix_writer.cpp pattern.cpp
   bicgstab.cpp cg.cpp gmres.cpp linsys.cpp matrix_market.cpp matrix_parser.cpp preconditioners.cpp
-  runge_kutta.cpp solver.cpp)
+  driver.cpp runge_kutta.cpp solver.cpp jacobian.cpp minimise.cpp newton.cpp taylor_test.cpp)
 add_library(easier::numeric ALIAS easier_numeric)
 target_include_directories(easier_numeric
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

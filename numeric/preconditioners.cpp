@@ -3,6 +3,7 @@
 
 #include <easier/numeric/operators.hpp>
 
+#include "runtime/core/tape.hpp"
 #include "support.hpp"
 
 namespace easier {
@@ -37,6 +38,7 @@ Tensor inverse_of(const Tensor& diagonal, const char* call, const char* user, Lo
 /// the diagonal weights, a symmetric matrix stays symmetric and the estimate rises steadily.
 double spectral_radius(const LinearOperator& matrix, const Tensor& diagonal,
                        const Tensor& inverse) {
+  const detail::Tape::Pause pause;
   constexpr int iterations = 20;
   Tensor v = detail::noise_like(diagonal);
   Tensor factor = detail::largest(diagonal);

@@ -43,6 +43,27 @@ inline bool is_on(const Tensor& x, const Set& set) {
   return x.has_value() && !x.is_replicated() && x.set() == set;
 }
 
+inline bool same_place(const Tensor& a, const Tensor& like) {
+  if (!a.has_value() || a.shape() != like.shape()) return false;
+  return like.is_replicated() ? a.is_replicated() : is_on(a, like.set());
+}
+
+/// The result y of a user's function of x, in the dtype of x. Assignment would broadcast one of the
+/// wrong shape, and solve some other system.
+inline Tensor like_argument(const Tensor& y, const Tensor& x, const char* role, Location where,
+                            const std::string& argument = "its argument") {
+  if (!same_place(y, x)) {
+    refuse(where, "the {} must keep the set and shape of {}, but turns {} into {}", role, argument,
+           in_words(x), in_words(y));
+  }
+  return cast(y, x.dtype());
+}
+
+inline void require_limit(const char* name, double value, Location where) {
+  if (value >= 0 && std::isfinite(value)) return;
+  refuse(where, "{} must be a finite number of at least 0, but is {}", name, value);
+}
+
 inline double epsilon(DType dtype) {
   return dtype == DType::float32 ? std::numeric_limits<float>::epsilon()
                                  : std::numeric_limits<double>::epsilon();

@@ -3,6 +3,7 @@
 
 #include "hierarchy.hpp"
 #include "numeric/support.hpp"
+#include "runtime/core/tape.hpp"
 #include "runtime/in_slabs.hpp"
 
 namespace easier {
@@ -60,6 +61,7 @@ void check_options(const MultigridOptions& options, const Linsys& matrix, const 
 Multigrid multigrid(const Linsys& matrix, const MultigridOptions& options, Location where) {
   const detail::OnBehalfOf caller{where};
   detail::require_not_recording("multigrid()", where);
+  const detail::Tape::Pause pause;
   check_matrix(matrix, where);
   check_options(options, matrix, where);
   return detail::amg::Hierarchy::make(matrix, options, where);
@@ -68,6 +70,7 @@ Multigrid multigrid(const Linsys& matrix, const MultigridOptions& options, Locat
 void Multigrid::update(Location where) {
   const detail::OnBehalfOf caller{where};
   detail::require_not_recording("update()", where);
+  const detail::Tape::Pause pause;
   hierarchy_->update(where);
 }
 

@@ -119,9 +119,4 @@ Tensors Root::found(const Tensors& x, InverseJacobian inverse) && {
   return tensors_of(followed);
 }
 
-void without_derivatives(const std::function<void()>& work) {
-  const Tape::Pause pause;
-  work();
-}
-
 }  // namespace easier::detail

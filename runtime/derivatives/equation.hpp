@@ -46,7 +46,4 @@ class Root {
   std::unique_ptr<State> state_;
 };
 
-/// Calls `work` so that no derivative sees it, and it may read any tensor on the host.
-void without_derivatives(const std::function<void()>& work);
-
 }  // namespace easier::detail

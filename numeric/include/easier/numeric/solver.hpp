@@ -95,7 +95,8 @@ class Solver {
                                    Location where = Location::current());
 
  private:
-  std::unique_ptr<detail::SolverDriver> driver_;
+  friend class detail::SolverDriver;
+  std::shared_ptr<detail::SolverDriver> driver_;
 };
 
 /// From the tensors of an unknown to as many, each with the set and shape of its own.
@@ -133,7 +134,7 @@ class CoupledSolver {
                                    Location where = Location::current());
 
  private:
-  std::unique_ptr<detail::SolverDriver> driver_;
+  std::shared_ptr<detail::SolverDriver> driver_;
 };
 
 }  // namespace easier
