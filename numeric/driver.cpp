@@ -26,14 +26,17 @@ FieldsOperator checked(const CoupledOperator& apply, const char* role, Location 
     }
     std::vector<Tensor> parts;
     for (std::size_t i = 0; i < x.size(); ++i) {
-      parts.push_back(like_argument(y[i], x[i], role, where, x.size() == 1 ? "its argument" : fmt::format("tensor {} of its argument", i)));
+      parts.push_back(like_argument(
+          y[i], x[i], role, where,
+          x.size() == 1 ? "its argument" : fmt::format("tensor {} of its argument", i)));
     }
     return Fields{std::move(parts)};
   };
 }
 
 /// Calls an operator, and keeps it for derivatives.
-Fields recorded(const FieldsOperator& apply, const Fields& x, RecordedFunction& kept, Location where) {
+Fields recorded(const FieldsOperator& apply, const Fields& x, RecordedFunction& kept,
+                Location where) {
   const auto on_parts = [&](const Tensors& parts) { return apply(Fields{parts}).parts(); };
   return Fields{kept.record(on_parts, x.parts(), where)};
 }
@@ -65,9 +68,10 @@ class Raised {
 }  // namespace
 
 SolverDriver::SolverDriver(Runtime& runtime, const CoupledOperator& user_matrix, const Fields& like,
-             const CoupledSolverOptions& options, bool is_costly, LeastResidual least_residual,
-             Location where)
-    : runtime_{runtime}, b_{zeros_like(runtime, like)},
+                           const CoupledSolverOptions& options, bool is_costly,
+                           LeastResidual least_residual, Location where)
+    : runtime_{runtime},
+      b_{zeros_like(runtime, like)},
       x_{zeros_like(runtime, like)},
       residual_{zeros_like(runtime, like)},
       correction_{zeros_like(runtime, like)},
@@ -75,17 +79,19 @@ SolverDriver::SolverDriver(Runtime& runtime, const CoupledOperator& user_matrix,
       matrix_factor_{runtime, ones({}, like.dtype())},
       preconditioner_factor_{runtime, ones({}, like.dtype())},
       status_{runtime, zeros({5})},
-      options_{options.method, nullptr, options.restart, options.host_preconditioner}, is_costly_{is_costly},
+      options_{options.method, nullptr, options.restart, options.host_preconditioner},
+      is_costly_{is_costly},
       least_residual_{std::move(least_residual)} {
   const FieldsOperator matrix = checked(user_matrix, "matrix", where);
   const FieldsOperator precondition = checked(options.preconditioner, "preconditioner", where);
-  const FieldsOperator on_host = checked(options_.host_preconditioner, "host_preconditioner", where);
-  const FieldsOperator scaled_matrix = [&](const Fields& v) {
-    return matrix_factor_ * matrix(v);
-  };
+  const FieldsOperator on_host =
+      checked(options_.host_preconditioner, "host_preconditioner", where);
+  const FieldsOperator scaled_matrix = [&](const Fields& v) { return matrix_factor_ * matrix(v); };
   const FieldsOperator scaled_precondition = [&](const Fields& r) {
     if (precondition) {
-      return preconditioner_factor_ * (preconditioner_ ? precondition(r) : recorded(precondition, r, preconditioner_, where));
+      return preconditioner_factor_ * (preconditioner_
+                                           ? precondition(r)
+                                           : recorded(precondition, r, preconditioner_, where));
     }
     return on_host ? preconditioner_factor_ * r : r;
   };
@@ -134,7 +140,7 @@ SolverResult SolverDriver::solve(const Fields& b, Fields& x, const Stopping& sto
   return result;
 }
 
- SolverDriver::Measurement SolverDriver::measure() {
+SolverDriver::Measurement SolverDriver::measure() {
   measure_();
   const std::vector<double> s = status_.collect();
   return {s[0], std::isfinite(s[4]) ? s[0] * s[1] : std::nan(""), s[2] * s[3]};
@@ -186,8 +192,8 @@ Progress SolverDriver::first_step(const Measurement& start) {
 }
 
 /// Keeps `best` and the residual in `result` in step with each other.
-StopReason SolverDriver::iterate(Measurement now, double tolerance, const Stopping& stopping, Fields& best,
-                   SolverResult& result) {
+StopReason SolverDriver::iterate(Measurement now, double tolerance, const Stopping& stopping,
+                                 Fields& best, SolverResult& result) {
   double aim = tolerance;
   int fruitless = 0;
   if (result.residual > tolerance && is_inconsistent(now, now.residual, tolerance)) {
@@ -226,8 +232,8 @@ StopReason SolverDriver::iterate(Measurement now, double tolerance, const Stoppi
 
 /// Runs the method until it reaches `aim` or cannot go on, and corrects x. The result is what to
 /// report if that turns out not to have helped.
-StopReason SolverDriver::cycle(const Measurement& start, double aim, double tolerance, const Stopping& stopping,
-                 std::int64_t& iterations) {
+StopReason SolverDriver::cycle(const Measurement& start, double aim, double tolerance,
+                               const Stopping& stopping, std::int64_t& iterations) {
   // Below the rounding error of its first residual, a recurrence says nothing about the true one.
   aim = std::max(aim, epsilon(x_.dtype()) * start.residual);
   const StopReason end = [&] {
@@ -261,21 +267,27 @@ SolverDriver& SolverDriver::transposed(Location where) {
   if (transposed_ == nullptr) {
     CoupledSolverOptions options = options_;
     options.preconditioner = transpose_of(preconditioner_);
-    transposed_ = std::make_unique<SolverDriver>(runtime_, transpose_of(matrix_), x_, options, is_costly_, nullptr, where);
+    transposed_ = std::make_unique<SolverDriver>(runtime_, transpose_of(matrix_), x_, options,
+                                                 is_costly_, nullptr, where);
   }
   return *transposed_;
 }
 
-Tensors SolverDriver::solve_for_derivative(const Tensors& b, bool is_transposed, double rtol, std::int64_t max_iterations, Location where) {
+Tensors SolverDriver::solve_for_derivative(const Tensors& b, bool is_transposed, double rtol,
+                                           std::int64_t max_iterations, Location where) {
   const OnBehalfOf caller{where};
   const double rough = std::sqrt(epsilon(x_.dtype()));
   Fields x = zeros_like(runtime_, x_);
-  const SolverResult result = (is_transposed ? transposed(where) : *this).solve(
-      Fields{b}, x, {.rtol = rtol > 0 ? rtol : rough / 10, .max_iterations = max_iterations});
-  const bool is_at_rounding = result.reason == StopReason::stagnation && result.relative_residual < rough;
+  const SolverResult result =
+      (is_transposed ? transposed(where) : *this)
+          .solve(Fields{b}, x,
+                 {.rtol = rtol > 0 ? rtol : rough / 10, .max_iterations = max_iterations});
+  const bool is_at_rounding =
+      result.reason == StopReason::stagnation && result.relative_residual < rough;
   if (!result.converged() && !is_at_rounding) {
     refuse(where, "the {} system of this solve got only to a relative residual of {:.1e}: {}",
-           is_transposed ? "adjoint" : "tangent", result.relative_residual, to_string(result.reason));
+           is_transposed ? "adjoint" : "tangent", result.relative_residual,
+           to_string(result.reason));
   }
   return x.parts();
 }

@@ -15,9 +15,7 @@
 #include "support.hpp"
 
 namespace easier {
-namespace {
-
-using detail::LocalJacobian;
+namespace detail::jacobian {
 
 /// The rows that one map gives each source. Without a map, that is the source itself.
 struct Corner {
@@ -72,7 +70,11 @@ Selector side_by_side(const Coupling& coupling, const Set& rows) {
   return detail::helper_map(coupling.elements, rows, {all, rows.size()}, {width});
 }
 
-}  // namespace
+}  // namespace detail::jacobian
+
+using detail::LocalJacobian;
+using detail::jacobian::Corner;
+using detail::jacobian::Coupling;
 
 struct Jacobian::Parts {
   Parts(Runtime& runtime, const Tensor& like)

@@ -1,5 +1,5 @@
-// L-BFGS on the numbers that no bound holds, with a line search along the projected path (Bertsekas,
-// "Projected Newton methods for optimization problems with simple constraints", 1982).
+// L-BFGS on the numbers that no bound holds, with a line search along the projected path
+// (Bertsekas, "Projected Newton methods for optimization problems with simple constraints", 1982).
 #include <deque>
 #include <optional>
 #include <ranges>
@@ -46,8 +46,8 @@ class Minimiser {
     double tolerance = 0;
     result_.reason = [&] {
       for (;; ++result_.iterations) {
-        const Tensor is_free = !((now.x <= lower_ && now.gradient > 0) ||
-                                 (now.x >= upper_ && now.gradient < 0));
+        const Tensor is_free =
+            !((now.x <= lower_ && now.gradient > 0) || (now.x >= upper_ && now.gradient < 0));
         const Tensor slope = where(is_free, now.gradient, 0);
         result_.value = now.value;
         result_.gradient = norm(slope).item();
@@ -98,7 +98,8 @@ class Minimiser {
     for (const Secant& whole : std::views::reverse(secants_)) {
       const Secant secant{where(is_free, whole.step, 0), where(is_free, whole.change, 0)};
       const auto& [s, y] = secant;
-      const std::vector<double> sums = stack({dot(s, y), dot(y, y), dot(s, s), dot(s, q)}).collect();
+      const std::vector<double> sums =
+          stack({dot(s, y), dot(y, y), dot(s, s), dot(s, q)}).collect();
       if (!(sums[0] > 1e-10 * std::sqrt(sums[1]) * std::sqrt(sums[2]))) continue;
       if (used.empty()) scale = sums[0] / sums[1];
       used.push_back({secant, sums[0], sums[3] / sums[0]});

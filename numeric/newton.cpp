@@ -114,10 +114,10 @@ class Newton::Method {
     std::optional<NewtonStop> step() {
       const double epsilon = detail::epsilon(x.dtype());
       Tensor change = detail::zeros_like(x);
-      const SolverResult linear = method.solve_linear(
-          change, time_step > 0 ? 1 / time_step : 0,
-          {.rtol = std::max({forcing, 0.1 * tolerance / now, 100 * epsilon}),
-           .max_iterations = stopping.max_linear_iterations});
+      const SolverResult linear =
+          method.solve_linear(change, time_step > 0 ? 1 / time_step : 0,
+                              {.rtol = std::max({forcing, 0.1 * tolerance / now, 100 * epsilon}),
+                               .max_iterations = stopping.max_linear_iterations});
       result.linear_iterations += linear.iterations;
       const double full = method.evaluate(x - change);
       if (!(full < now / 2) && linear.relative_residual < 0.5 && time_step == 0 &&

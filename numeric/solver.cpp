@@ -85,7 +85,8 @@ void check_unknown(const std::vector<Tensor>& like, Location where) {
   }
 }
 
-SolverResult checked_solve(const std::shared_ptr<detail::SolverDriver>& driver, const std::vector<Tensor>& b,
+SolverResult checked_solve(const std::shared_ptr<detail::SolverDriver>& driver,
+                           const std::vector<Tensor>& b,
                            const std::vector<std::reference_wrapper<Tensor>>& x,
                            const Stopping& stopping, Location where) {
   const detail::OnBehalfOf caller{where};
@@ -118,9 +119,11 @@ SolverResult checked_solve(const std::shared_ptr<detail::SolverDriver>& driver, 
   detail::require_limit("max_iterations", static_cast<double>(stopping.max_iterations), where);
   detail::Root root{driver->matrix(), b, where};
   const SolverResult result = driver->solve(right_side, solution, stopping);
-  const auto inverse = [driver, result, rtol = stopping.rtol, most = stopping.max_iterations, where](const std::vector<Tensor>& seeds, bool is_transposed) {
+  const auto inverse = [driver, result, rtol = stopping.rtol, most = stopping.max_iterations,
+                        where](const std::vector<Tensor>& seeds, bool is_transposed) {
     if (!result.converged()) {
-      refuse(where, "this solve has no derivative, since it did not converge: {}", to_string(result.reason));
+      refuse(where, "this solve has no derivative, since it did not converge: {}",
+             to_string(result.reason));
     }
     return driver->solve_for_derivative(seeds, is_transposed, rtol, most, where);
   };

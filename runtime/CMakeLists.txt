@@ -17,7 +17,7 @@ add_library(easier SHARED
   language/runtime.cpp language/scaling.cpp language/shapes.cpp language/tensor.cpp
   reference/contraction.cpp reference/global.cpp reference/interpreter.cpp
   command_line.cpp config_file.cpp main.cpp program.cpp
-  derivatives/checkpointing.cpp derivatives/contributions.cpp derivatives/derive.cpp
+  language/elimination_rules.cpp derivatives/checkpointing.cpp derivatives/contributions.cpp derivatives/derive.cpp
   derivatives/equation.cpp derivatives/forward.cpp derivatives/local_jacobian.cpp
   derivatives/partials.cpp derivatives/reverse.cpp derivatives/step_derivatives.cpp
   derivatives/time_loop.cpp derivatives/users_rule.cpp)

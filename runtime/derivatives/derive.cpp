@@ -118,8 +118,8 @@ WithDerivative<Tensors> derive(Derive what, const CoupledFunction& f, const Tens
   return {tensors_of(results), tensors_of(or_zeros(products, sources, where))};
 }
 
-WithDerivative<Tensor> derive(Derive what, const TensorFunction& f, const Tensor& x,
-                              const Operand& seed, Location where) {
+WithDerivative<Tensor> derive_one(Derive what, const TensorFunction& f, const Tensor& x,
+                                  const Operand& seed, Location where) {
   auto [values, derivatives] = derive(what, on_lists(std::cref(f)), Tensors{x}, {seed}, where);
   return {std::move(values[0]), std::move(derivatives[0])};
 }

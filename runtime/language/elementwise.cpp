@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/core/tape.hpp"
 #include "runtime/language/build.hpp"
 
 namespace easier {
@@ -166,7 +167,8 @@ Tensor abs(const Operand& x) { return arithmetic("combine", Function::abs, x); }
 
 Tensor sign(const Operand& x) {
   const Build build{x, "compare"};
-  const Value value = build.promoted({&x, 1}, Kind::int32)[0];
+  // A zero stands for itself, but has no slope.
+  const Value value = as_constant(build.promoted({&x, 1}, Kind::int32)[0]);
   const Value zero = build.like(value, 0);
   const Value otherwise = build.apply(
       Function::where, {build.apply(Function::lt, {value, zero}), build.like(value, -1), value});

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/language/elimination_rules.hpp"
 #include "runtime/language/pivoting.hpp"
 #include "runtime/language/scaling.hpp"
 
@@ -231,16 +232,20 @@ Tensor det(const Operand& matrix) {
   const Algebra algebra{matrix};
   const Value x = algebra.build.promoted({&matrix, 1}, graph::DType::float32)[0];
   const std::int64_t n = algebra.side_of_square(x, "det");
-  return tensor(n > kLargestWrittenOut ? det_by_steps(algebra.build, x)
-                                       : algebra.determinant(algebra.entries(x, n)));
+  return eliminated(Elimination::det, {x}, algebra.build.where(), [&] {
+    return tensor(n > kLargestWrittenOut ? det_by_steps(algebra.build, x)
+                                         : algebra.determinant(algebra.entries(x, n)));
+  });
 }
 
 Tensor inverse(const Operand& matrix) {
   const Algebra algebra{matrix};
   const Value x = algebra.build.promoted({&matrix, 1}, graph::DType::float32)[0];
   const std::int64_t n = algebra.side_of_square(x, "inverse");
-  if (n > kLargestWrittenOut) return tensor(inverse_by_steps(algebra.build, x));
-  return algebra.assemble(algebra.inverse(algebra.entries(x, n)), x->type().shape);
+  return eliminated(Elimination::inverse, {x}, algebra.build.where(), [&] {
+    if (n > kLargestWrittenOut) return tensor(inverse_by_steps(algebra.build, x));
+    return algebra.assemble(algebra.inverse(algebra.entries(x, n)), x->type().shape);
+  });
 }
 
 Tensor solve(const Operand& matrix, const Operand& rhs) {
@@ -254,9 +259,11 @@ Tensor solve(const Operand& matrix, const Operand& rhs) {
         fmt::format("solve cannot take a right-hand side of shape {} for a matrix of shape {}",
                     graph::to_string(shape), graph::to_string(values[0]->type().shape)));
   }
-  if (n > kLargestWrittenOut) return tensor(solve_by_steps(algebra.build, values[0], values[1]));
-  return algebra.assemble(
-      algebra.solve(algebra.entries(values[0], n), algebra.entries(values[1], n)), shape);
+  return eliminated(Elimination::solve, values, algebra.build.where(), [&] {
+    if (n > kLargestWrittenOut) return tensor(solve_by_steps(algebra.build, values[0], values[1]));
+    return algebra.assemble(
+        algebra.solve(algebra.entries(values[0], n), algebra.entries(values[1], n)), shape);
+  });
 }
 
 }  // namespace easier

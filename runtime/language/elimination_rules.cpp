@@ -58,7 +58,7 @@ class SolveRule : public Rule {
  public:
   Values forward(const Operation& solved, const Values& tangents) const override {
     const Tensor x = tensor(solved.results[0]);
-    Tensor b = tangents[1] != nullptr ? tensor(tangents[1]) + zeros_like(x) : zeros_like(x);
+    const Tensor b = tangents[1] != nullptr ? tensor(tangents[1]) + zeros_like(x) : zeros_like(x);
     return {value_in(solve(tensor(solved.operands[0]),
                            tangents[0] != nullptr ? b - matmul(tensor(tangents[0]), x) : b))};
   }

@@ -225,7 +225,8 @@ TEST_CASE("what has no derivative is refused at the user's line") {
   REQUIRE_THROWS_WITH(es::grad(same, x), Contains(LINE_HERE) && Contains("sum() it"));
   REQUIRE_THROWS_WITH(es::jvp(same, x, other), Contains(LINE_HERE + "the tangent is a tensor on"));
 
-  const auto [leaks, line] = std::pair{[](const Tensor& y) { return y * sum(y).item(); }, LINE_HERE};
+  const auto [leaks, line] =
+      std::pair{[](const Tensor& y) { return y * sum(y).item(); }, LINE_HERE};
   REQUIRE_THROWS_WITH(es::jvp(leaks, x, 1), Contains(line + "item() would lose the derivative"));
   const auto captures = [&](const Tensor& y) {
     const auto f = [&](const Tensor& z) { return z * y; };

@@ -59,5 +59,5 @@ inline void require_same_bits(const std::function<Tensor(es::Runtime&)>& work) {
 }
 
 #define ON_INTERPRETER() \
-  es::Runtime runtime { MPI_COMM_WORLD, { .backend = "none" } }
+  es::Runtime runtime { MPI_COMM_WORLD, {.backend = "none"} }
 #define LINE_HERE (":" + std::to_string(__LINE__) + ": ")

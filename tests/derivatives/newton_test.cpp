@@ -85,7 +85,8 @@ TEST_CASE("a root has derivatives by what its equation reads, and by its fixed v
   Bratu bratu{runtime, 8, 1};
   const Lattice& grid = bratu.grid;
   const auto windy = [&](const Tensor& v) { return bratu(v) + grid.outflow(grid.left(v * v)); };
-  es::Newton newton{runtime, windy, bratu.u, {.fixed = grid.is_rim, .multigrid = GENERATE(0, 1) != 0}};
+  es::Newton newton{
+      runtime, windy, bratu.u, {.fixed = grid.is_rim, .multigrid = GENERATE(0, 1) != 0}};
   const auto f = [&](const Tensor& p) {
     bratu.lambda = p[0];
     bratu.u = where(grid.is_rim, p[1] * grid.x, bratu.u);
@@ -138,7 +139,8 @@ TEST_CASE("a Jacobian that reaches further is refused, or cut short on request")
   const Lattice grid{runtime, 5};
   const Tensor u = wiggle(grid.points), v = wiggle(grid.points, 1);
   const auto near = [&](const Tensor& y) { return grid.outflow(grid.drop(y * y)); };
-  const auto [far, line] = std::pair{[&](const Tensor& y) { return grid.left(near(y)); }, LINE_HERE};
+  const auto [far, line] =
+      std::pair{[&](const Tensor& y) { return grid.left(near(y)); }, LINE_HERE};
   const auto f = [&, far = far](const Tensor& y) { return near(y) + grid.into_right(far(y)); };
   REQUIRE_THROWS_WITH(es::Jacobian(runtime, f, u), Contains(line + "here the function reaches"));
   const es::Jacobian part{runtime, f, u, {.nearest_only = true}};
@@ -155,7 +157,8 @@ TEST_CASE("Newton refuses what does not fit") {
   const Tensor x = column(runtime, {1.0, 2.0});
   const auto total = [](const Tensor& y) { return es::sum(y); };
   const auto same = [](const Tensor& y) { return y; };
-  REQUIRE_THROWS_WITH(es::Newton(runtime, total, x), Contains(LINE_HERE + "the function must keep"));
+  REQUIRE_THROWS_WITH(es::Newton(runtime, total, x),
+                      Contains(LINE_HERE + "the function must keep"));
   REQUIRE_THROWS_WITH(es::Newton(runtime, same, x, {.fixed = x}), Contains("must be a boolean"));
   Tensor wide = es::stack({x, x});
   REQUIRE_THROWS_WITH(es::Newton(runtime, same, x).solve(wide), Contains("was made for"));

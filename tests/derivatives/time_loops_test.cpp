@@ -94,7 +94,8 @@ TEST_CASE("the gradient of a time loop has the same bits within any budget") {
   });
   const Tensor value = plain(model.first), last = model.u;
   const Tensor difference = central_difference(plain, model.first, model.direction);
-  REQUIRE(relative_error(es::dot(es::grad(plain, model.first), model.direction), difference) < 1e-7);
+  REQUIRE(relative_error(es::dot(es::grad(plain, model.first), model.direction), difference) <
+          1e-7);
 
   std::string bits;
   for (const es::Budget budget : {es::Budget{1}, {2}, {4}, {100}, {.bytes = 700}}) {
@@ -154,9 +155,8 @@ TEST_CASE("the way back uses the values that the loop had, and tensors that are 
 TEST_CASE("a loop that cannot be made again is refused") {
   ON_INTERPRETER();
   Diffusion model{runtime};
-  const auto meddling = model.result_after([&] {
-    es::repeat_while(model.step, [&] { return (model.steps += 1).item() < 9; });
-  });
+  const auto meddling = model.result_after(
+      [&] { es::repeat_while(model.step, [&] { return (model.steps += 1).item() < 9; }); });
   REQUIRE_THROWS_WITH(es::grad(meddling, model.first), Contains("changed a tensor that the step"));
   const auto tight = model.result_after([&] { es::repeat(model.step, 2, {.bytes = 100}); });
   REQUIRE_THROWS_WITH(es::grad(tight, model.first), Contains("one state, which takes 220"));

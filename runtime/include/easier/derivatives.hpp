@@ -34,8 +34,8 @@ enum class Derive { jvp, vjp, grad };
 
 WithDerivative<Tensors> derive(Derive what, const CoupledFunction& f, const Tensors& x,
                                const std::vector<Operand>& seeds, Location where);
-WithDerivative<Tensor> derive(Derive what, const TensorFunction& f, const Tensor& x,
-                              const Operand& seed, Location where);
+WithDerivative<Tensor> derive_one(Derive what, const TensorFunction& f, const Tensor& x,
+                                  const Operand& seed, Location where);
 std::vector<Operand> operands_of(const Tensors& tensors, Location where);
 
 }  // namespace detail
@@ -44,21 +44,21 @@ std::vector<Operand> operands_of(const Tensors& tensors, Location where);
 template <class F>
 WithDerivative<Tensor> jvp(F&& f, const Tensor& x, const Operand& tangent,
                            Location where = Location::current()) {
-  return detail::derive(detail::Derive::jvp, std::ref(f), x, tangent, where);
+  return detail::derive_one(detail::Derive::jvp, std::ref(f), x, tangent, where);
 }
 
 /// f(x), and the transposed Jacobian times `cotangent`, which is broadcast to fit f(x).
 template <class F>
 WithDerivative<Tensor> vjp(F&& f, const Tensor& x, const Operand& cotangent,
                            Location where = Location::current()) {
-  return detail::derive(detail::Derive::vjp, std::ref(f), x, cotangent, where);
+  return detail::derive_one(detail::Derive::vjp, std::ref(f), x, cotangent, where);
 }
 
 /// f(x), which must be one replicated number, and its gradient, with the set and shape of x.
 template <class F>
 WithDerivative<Tensor> value_and_grad(F&& f, const Tensor& x,
                                       Location where = Location::current()) {
-  return detail::derive(detail::Derive::grad, std::ref(f), x, 1, where);
+  return detail::derive_one(detail::Derive::grad, std::ref(f), x, 1, where);
 }
 
 template <class F>

@@ -74,7 +74,14 @@ struct NewtonStopping {
   std::function<void(std::int64_t iteration, double residual)> monitor = nullptr;
 };
 
-enum class NewtonStop { converged, rounding, iteration_limit, no_descent, linear_solve, not_finite };
+enum class NewtonStop {
+  converged,
+  rounding,
+  iteration_limit,
+  no_descent,
+  linear_solve,
+  not_finite
+};
 
 /// A phrase for messages.
 std::string to_string(NewtonStop reason);
