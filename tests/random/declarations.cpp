@@ -85,6 +85,7 @@ Generator::Generator(std::uint64_t seed, const Settings& settings)
       dimensions_{random.between(2, 3), random.between(1, 4)},
       usual_dtype_{random.pick({DType::float64, DType::float64, DType::float64, DType::float64,
                                 DType::float32, DType::float32, DType::int32, DType::int64})} {
+  if (settings.derivatives && usual_dtype_ != DType::float32) usual_dtype_ = DType::float64;
   // The compiler unrolls up to 12 along an axis and 216 in all, and makes loops beyond.
   if (random.percent(35)) {
     dimensions_.push_back(random.pick({13, 13, 16, 19}));
@@ -148,6 +149,7 @@ Map Generator::map_into(int target, const Shape& shape) {
 }
 
 Values Generator::values() {
+  if (settings.derivatives) return Values::tame;
   if (random.percent(75)) return Values::tame;
   return random.pick({Values::round, Values::round, Values::special, Values::wild});
 }

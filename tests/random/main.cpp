@@ -13,7 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "tests/random/scenario.hpp"
+#include "tests/random/derivatives.hpp"
 
 namespace fuzz {
 namespace {
@@ -32,6 +32,7 @@ struct Request {
   std::int64_t first = 1;
   std::int64_t count = 100;
   bool exact_only = false;
+  bool derivatives = false;
   bool verbose = false;
   bool list = false;
   bool shrink = false;
@@ -119,7 +120,8 @@ bool run(es::Runtime& runtime, const Request& request) {
   const bool chooses_tuning = std::getenv("EASIER_TUNING") == nullptr;
   for (std::int64_t done = 0; done < request.count; ++done) {
     const std::uint64_t seed = request.first + done;
-    Scenario scenario = generate(seed, {.library_functions = !request.exact_only});
+    Scenario scenario = generate(
+        seed, {.library_functions = !request.exact_only, .derivatives = request.derivatives});
     const es::Options options{.backend = runtime.backend(),
                               .partition = seed % 2 == 0 ? "metis" : "evenly",
                               .log_level = "warning"};
@@ -148,8 +150,15 @@ bool run(es::Runtime& runtime, const Request& request) {
   say(fmt::format("{} of {} floating-point results hold only zeros, infinities and NaN{}\n",
                   liveliness.degenerate, liveliness.results,
                   liveliness.is_too_low() ? ", which is too many" : ""));
+  const auto [products, differences] = derivative_tally();
+  const bool is_idle = request.derivatives && request.count >= 20 &&
+                       std::min(2 * products, differences) < request.count;
+  if (request.derivatives) {
+    say(fmt::format("checked {} dot products and {} differences{}\n", products, differences,
+                    is_idle ? ", which is too few" : ""));
+  }
   say(fmt::format("{} passed, {} failed\n", request.count - failed, failed));
-  return failed == 0 && !liveliness.is_too_low();
+  return failed == 0 && !liveliness.is_too_low() && !is_idle;
 }
 
 }  // namespace
@@ -162,6 +171,8 @@ int main(int argc, char** argv) {
       .add("--count", request.count, "How many seeds")
       .add("--no-library-functions", request.exact_only,
            "Leave out exp, log, pow and trigonometry, whose last bits differ on a GPU")
+      .add("--derivatives", request.derivatives,
+           "Take each program's jvp and vjp, and check them against each other and differences")
       .add("--verbose", request.verbose, "List each program before it runs")
       .add("--list", request.list, "List the programs, and run nothing")
       .add("--shrink", request.shrink, "Cut a failing program down before listing it");

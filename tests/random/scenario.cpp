@@ -41,15 +41,7 @@ void run(const Scenario& statements, World& world) {
       statement.run({world, statement.operands});
       continue;
     }
-    world.programs[*statement.program] = es::compile([&] {
-      // The tensors that the body declares end with it, as a lambda's own variables do.
-      std::vector<int> outer;
-      for (const auto& [id, tensor] : world.tensors) outer.push_back(id);
-      run(statement.body, world);
-      std::erase_if(world.tensors, [&](const auto& entry) {
-        return !std::ranges::binary_search(outer, entry.first);
-      });
-    });
+    world.programs[*statement.program] = es::compile([&] { run_block(statement.body, world); });
   }
 }
 
@@ -118,6 +110,14 @@ std::vector<es::Tensor> Arguments::tensors() const {
     all.push_back(tensor(position));
   }
   return all;
+}
+
+void run_block(const Scenario& body, World& world) {
+  std::vector<int> outer;
+  for (const auto& [id, tensor] : world.tensors) outer.push_back(id);
+  run(body, world);
+  std::erase_if(world.tensors,
+                [&](const auto& entry) { return !std::ranges::binary_search(outer, entry.first); });
 }
 
 std::vector<Observation> play(const Scenario& scenario, es::Runtime& runtime) {

@@ -98,9 +98,14 @@ struct Statement {
 struct Settings {
   /// Whether to use exp, log and the like, whose last bits are a GPU vendor's own.
   bool library_functions = true;
+  /// Whether the scenario is one program of tame floats, and its derivatives.
+  bool derivatives = false;
 };
 
 Scenario generate(std::uint64_t seed, const Settings& settings);
+
+/// The tensors that the body declares end with it, as a lambda's own variables do.
+void run_block(const Scenario& body, World& world);
 
 std::vector<Observation> play(const Scenario& scenario, es::Runtime& runtime);
 

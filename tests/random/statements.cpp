@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "tests/random/generator.hpp"
+#include "tests/random/derivatives.hpp"
 
 namespace fuzz {
 namespace {
@@ -28,6 +28,7 @@ class Author {
 
   Scenario write() && {
     write_program();
+    if (g_.settings.derivatives) return std::move(g_.scenario);
     for (auto steps = g_.random.between(1, 6); steps > 0; --steps) {
       const std::int64_t choice = g_.random.below(100);
       if (choice < 17) {
@@ -59,9 +60,21 @@ class Author {
     }
     g_.block = &g_.scenario;
     g_.temporaries = outer_temporaries;
-    g_.scenario.push_back(std::move(program));
+    g_.scenario.push_back(program);
+    if (g_.settings.derivatives) return write_derivatives(program);
     write_call(program_count_++);
     if (g_.random.percent(40)) write_results();
+  }
+
+  void write_derivatives(const Statement& program) {
+    DerivativeTask task{program.body, *program.program,
+                        static_cast<Differentiated>(g_.random.below(3)), g_.variables};
+    for (const Name& name : task.variables) {
+      if (!name.type.is_float()) continue;
+      task.tangents.push_back(g_.declare_tensor(name.type, Values::tame));
+      task.cotangents.push_back(g_.declare_tensor(name.type, Values::tame));
+    }
+    g_.scenario.push_back(differentiate(std::move(task)));
   }
 
   void write_call() { write_call(static_cast<int>(g_.random.below(program_count_))); }
