@@ -56,11 +56,13 @@ struct History::State {
   void keep_until(double time) {
     std::ifstream old{path, std::ios::binary};
     std::string line;
-    if (!whole_line(old, line)) return;
+    const bool is_whole = whole_line(old, line);
+    if (!is_whole && header.starts_with(line)) return;
     if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-    if (line != header) {
-      throw Error{fmt::format("{} has other columns than this run; move it, or write elsewhere",
-                              path.string())};
+    if (!is_whole || line != header) {
+      throw Error{fmt::format(
+          "{} has other columns or line ends than this run writes; move it, or write elsewhere",
+          path.string())};
     }
     const double last = std::strtod(time_text(time).c_str(), nullptr);
     std::streamoff length = old.tellg();

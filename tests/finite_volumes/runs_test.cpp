@@ -74,6 +74,7 @@ TEST_CASE_METHOD(Run, "a history goes on from a time, and refuses what is not it
   CHECK(resume("\xEF\xBB\xBFtime,a\r\n1,2E-3\r\n\r\n") ==
         "\xEF\xBB\xBFtime,a\r\n1,2E-3\r\n2,0.5\n");
   CHECK(resume("tim") == "time,a\n2,0.5\n");
+  CHECK_THROWS_WITH(resume("time,a\r0,1\r"), Contains("line ends"));
   CHECK_THROWS_WITH(resume("time,b\n0,1\n"), Contains("other columns"));
   CHECK_THROWS_WITH(resume("time,a\n7,1\n1,1\n"), Contains("line 3"));
   CHECK_THROWS_WITH(es::History(runtime, folder / "h.csv", {"a"}).write(0, {1, 2}),
