@@ -146,8 +146,12 @@ class NestFuser {
     for (const auto& [key, access] : footprints_[guest].accesses)
       footprints_[host].add(key, access);
     footprints_[host].operands.merge(footprints_[guest].operands);
-    const int into = nest_at(host), from = nest_at(guest);
-    std::ranges::copy(kernel_.loops[from].body, std::back_inserter(kernel_.loops[into].body));
+    std::vector<Ref>& body = kernel_.loops[nest_at(host)].body;
+    std::ranges::copy(kernel_.loops[nest_at(guest)].body, std::back_inserter(body));
+    // The lower number stays, as inner loops need. It is the guest's if that asked for the host.
+    const int into = std::min(nest_at(host), nest_at(guest));
+    const int from = std::max(nest_at(host), nest_at(guest));
+    std::swap(kernel_.loops[into].body, body);
     kernel_.loops.erase(kernel_.loops.begin() + from);
     kernel_.instructions[guest] = {};
     const auto renumbered = [&](std::int64_t loop) {

@@ -55,6 +55,19 @@ TEST_CASE("arrays that are not needed at the same time share their room") {
   CHECK(count_matches(plan, "288 bytes from (0|288)\n") == 7);
 }
 
+TEST_CASE("a nest is fused with one that it has asked for itself") {
+  es::Runtime runtime{MPI_COMM_SELF, {.backend = "cpu"}};
+  const Ring ring{runtime, 5};
+  const es::Selector three{
+      ring.cells, ring.cells,
+      es::array(std::vector{1, 2, 3, 2, 3, 4, 3, 4, 0, 4, 0, 1, 0, 1, 2}, {3})};
+  const es::Tensor x =
+      es::Tensor{ring.cells, es::arange(1.0)} * es::Tensor{runtime, es::ones({16})};
+  es::Tensor y;
+  es::compile([&] { y = ring.into_left(ring.left(three(x))); })();
+  CHECK(y.collect() == three(x).collect());
+}
+
 TEST_CASE("a global sum of many components, and many sums, keep each kernel small") {
   const std::string wide =
       plan_for({12, 12}, [](const Ring&, const es::Tensor& x) { return x / es::sum(x * x); });
