@@ -33,6 +33,20 @@ def pieces(shape, random):
     return [random.permutation(path) for path in paths]
 
 
+def bent(x):
+    return x + 0.1 * x * numpy.sin(2 * numpy.roll(x, 1, axis=1))
+
+
+def bend_nodes(path):
+    """Of a file in format 2."""
+    lines = path.read_text().splitlines()
+    rows = slice(lines.index("$Nodes") + 2, lines.index("$EndNodes"))
+    table = numpy.loadtxt(lines[rows])
+    lines[rows] = [f"{tag:.0f} {x:.17g} {y:.17g} {z:.17g}"
+                   for tag, (x, y, z) in zip(table[:, 0], bent(table[:, 1:]))]
+    path.write_text("\n".join(lines) + "\n")
+
+
 def shuffled_grid(path, shape, n):
     """A bent grid of n cells along each axis, with nodes and cells in random order."""
     random = numpy.random.default_rng(n)
@@ -45,8 +59,7 @@ def shuffled_grid(path, shape, n):
         own = ("triangle", "quadrilateral")[sum(box) % 2] if shape == "mixed" else shape
         cells += [(GMSH_TYPES[own], numbers[tuple((corners + box).T)])
                   for corners in pieces(own, random)]
-    bent = x + 0.1 * x * numpy.sin(2 * numpy.roll(x, 1, axis=1))
-    return write_msh(path, bent, [cells[i] for i in random.permutation(len(cells))])
+    return write_msh(path, bent(x), [cells[i] for i in random.permutation(len(cells))])
 
 
 def disc(path, n, is_curved=True):
