@@ -1,6 +1,6 @@
 add_library(easier_finite_elements SHARED
-  basis.cpp element.cpp functions.cpp geometry.cpp numbering.cpp placement.cpp quadrature.cpp
-  rules.cpp seams.cpp simplex_basis.cpp space.cpp)
+  basis.cpp element.cpp field_series.cpp functions.cpp geometry.cpp numbering.cpp placement.cpp
+  quadrature.cpp rules.cpp seams.cpp simplex_basis.cpp space.cpp)
 add_library(easier::finite_elements ALIAS easier_finite_elements)
 target_include_directories(easier_finite_elements
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

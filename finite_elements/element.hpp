@@ -38,6 +38,7 @@ class Element {
   int dimension() const { return mesh::info(shape_).dimension; }
   int degree() const { return degree_; }
   int size() const { return static_cast<int>(lattice_.size()); }
+  const Few<Lattice>& corners() const { return corners_; }
   const std::vector<Lattice>& lattice() const { return lattice_; }
   const std::vector<Point>& points() const { return points_; }
 

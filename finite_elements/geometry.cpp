@@ -54,13 +54,17 @@ void place_nodes(const mesh::Share& share, Index cell, const Element& element, P
 
 }  // namespace
 
+int order_of(const MeshState& state) {
+  int order = 1;
+  for (const mesh::CurvedNode& node : state.share.curved) order = std::max<int>(order, node.order);
+  return static_cast<int>(state.ranks.max(order));
+}
+
 Geometry geometry_of(const Mesh& mesh, Location where) {
   const MeshState& state = MeshState::of(mesh);
   const mesh::Share& share = state.share;
   const std::vector<CellShape> shapes = shapes_of(state, where);
-  int order = 1;
-  for (const mesh::CurvedNode& node : share.curved) order = std::max<int>(order, node.order);
-  order = static_cast<int>(state.ranks.max(order));
+  const int order = order_of(state);
   Geometry geometry;
   for (const CellShape shape : shapes) geometry.elements.emplace_back(shape, order, Spacing::even);
   geometry.width = widest(geometry.elements);

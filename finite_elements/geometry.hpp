@@ -22,6 +22,9 @@ struct Geometry {
   }
 };
 
+/// Collective. The highest of any cell.
+int order_of(const MeshState& state);
+
 /// Collective. Refuses cells that have no element.
 Geometry geometry_of(const Mesh& mesh, Location where);
 

@@ -87,14 +87,13 @@ struct Fixture {
     std::vector<std::int64_t> numbers(dimension == 2 ? m * m : m * m * m);
     std::iota(numbers.begin(), numbers.end(), 0);
     std::ranges::shuffle(numbers, random);
-    std::vector<double> points(numbers.size() * dimension);
+    std::vector<es::Point> points(numbers.size());
     std::vector<std::vector<std::int64_t>> cells;
     for (int node = 0; node < std::ssize(numbers); ++node) {
       const std::array place{node % m, node / m % m, node / m / m};
       for (int axis = 0; axis < dimension; ++axis) {
         const double shift = std::uniform_real_distribution{-jitter, jitter}(random);
-        points[numbers[node] * dimension + axis] =
-            (place[axis] + (place[axis] % n ? shift : 0)) / n;
+        points[numbers[node]][axis] = (place[axis] + (place[axis] % n ? shift : 0)) / n;
       }
       if (std::ranges::max(place) == n) continue;
       for (const auto& piece : pieces(dimension, grid.is_cut[(place[0] + place[1]) % 2], random)) {
@@ -104,18 +103,8 @@ struct Fixture {
       }
     }
     std::ranges::shuffle(cells, random);
-    std::ostringstream text;
-    text.precision(17);
-    text << "NDIME= " << dimension << "\nNELEM= " << cells.size() << "\n";
-    for (const auto& cell : cells) {
-      text << (dimension == 2 ? (cell.size() == 3 ? 5 : 9) : cell.size() == 4 ? 10 : 12);
-      for (auto i : cell) text << " " << i;
-      text << "\n";
-    }
-    text << "NPOIN= " << numbers.size() << "\n";
-    for (std::size_t i = 0; i < points.size(); ++i)
-      text << points[i] << ((i + 1) % dimension ? " " : "\n");
-    return read(text.str());
+    return es::make_mesh(runtime, runtime.rank() == 0 ? es::MeshArrays{dimension, points, cells}
+                                                      : es::MeshArrays{dimension});
   }
 
   Tensor solve(const es::Assembly& system, const Tensor& b) {
@@ -264,6 +253,15 @@ TEST_CASE_METHOD(Fixture, "Dirichlet and Neumann conditions give a cubic exactly
     const es::Assembly system{runtime, stiffness(phi, dx), fixed};
     CHECK(es::sum(fixed).item() == (mesh.dimension() == 2 ? 7 + 10 - 1 : 16 + 28 - 4));
     CHECK(largest(solve(system, system.right_side(load, exact)) - exact) < 1e-10);
+
+    const auto A = [&](const Tensor& v) { return phi.integrate_gradient(phi.gradient(v)); };
+    const auto held = [&](const Tensor& v) {
+      return es::where(fixed, v, A(es::where(fixed, 0, v)));
+    };
+    const Tensor b = es::where(fixed, exact, load - A(es::where(fixed, exact, 0)));
+    Tensor u{space, 0.0};
+    REQUIRE(es::Solver{runtime, held, u}.solve(b, u, {.rtol = 1e-13}).converged());
+    CHECK(largest(u - exact) < 1e-10);
   }
 }
 
@@ -356,6 +354,34 @@ TEST_CASE_METHOD(Fixture, "Interpolation keeps a field that both spaces hold") {
   }
 }
 
+TEST_CASE_METHOD(Fixture, "A series has pieces that fill the mesh, and the field at their nodes") {
+  const auto check = [&](const es::Space& space, int steps, std::int64_t node_count) {
+    const es::Mesh& mesh = space.mesh();
+    const auto field = [&](const Tensor& x) {
+      return space.degree() == 0 ? 0 * x[0] + 7 : es::cos(2 * M_PI * x[0]);
+    };
+    es::FieldSeries{space, folder / "u.xdmf"}.write(
+        0, {{"u", field(space.position())}, {"volume", mesh.cells().volume}});
+    const std::string grid = folder / "u.frames/mesh.h5", frame = folder / "u.frames/000000.h5";
+    const es::Mesh cut = es::read_mesh(runtime, grid);
+    const double pieces = std::pow(steps, mesh.dimension());
+    REQUIRE(cut.nodes().size() == node_count);
+    CHECK(cut.cells().size() == mesh.cells().size() * pieces);
+    const Tensor u{cut.nodes(), es::hdf5(frame, "u")},
+        whole{cut.cells(), es::hdf5(frame, "volume")};
+    CHECK(largest(u - field(cut.nodes().position)) < 1e-14);
+    CHECK(es::sum(cut.cells().volume / whole).item() == Approx(mesh.cells().size()).epsilon(1e-13));
+    return cut.boundary().size();
+  };
+  CHECK(check({shuffled(kTetrahedra, 2), 3}, 3, 7 * 7 * 7) == 6 * 2 * 36);
+  CHECK(check({shuffled(kCubes, 1), 2}, 2, 27) == 6 * 4);
+  CHECK(check({shuffled(kTriangles, 2), 2, kApart}, 2, 8 * 6) == 8 * 6);
+  CHECK(check({shuffled(kSquares, 2), 0, kApart}, 1, 4 * 4) == 4 * 4);
+  const es::Mesh ring =
+      es::rectangle_mesh(runtime, {2, 1}, CellShape::triangle, {0, 0}, {1, 1}, {.periodic = true});
+  CHECK(check({ring, 3}, 3, 7 * 4) == 2 * (6 + 3));
+}
+
 TEST_CASE_METHOD(Fixture, "A quadrature may have no faces") {
   const es::Mesh mesh = es::box_mesh(runtime, {1, 1, 1}, CellShape::hexahedron);
   const es::Space space{mesh, 1};
@@ -392,6 +418,8 @@ TEST_CASE_METHOD(Fixture, "Mistakes are refused with their cause and the caller'
   CHECK_THROWS_WITH(phi.integrate(u), here && Contains("\"unknowns of degree 2\""));
   CHECK_THROWS_WITH(dx.integrate(mesh.cells().centroid), here && Contains("run over the 3 points"));
   CHECK_THROWS_WITH(phi.integrate_gradient(phi.value(u)), here && Contains("shape (3, ..., 2)"));
+  CHECK_THROWS_WITH(es::FieldSeries(space, folder / "u.xdmf").write(0, {{"x", mesh.nodes().tag}}),
+                    here && Contains("the field \"x\" must be a tensor on"));
   CHECK_THROWS_WITH(phi.jump(), here && Contains("only one on interior faces"));
   CHECK_THROWS_WITH(both.value(u), here && Contains("left(), right(), jump() or mean()"));
   if (runtime.rank_count() > 1) {

@@ -1,6 +1,7 @@
 """The example `convergence`. validate.py has every degree on every shape, and finer meshes."""
 import pathlib
 
+import h5py
 import pytest
 
 import element_cases as cases
@@ -32,6 +33,14 @@ def test_the_bits_do_not_depend_on_the_ranks(run, tmp_path):
     meshes.append(cases.disc(tmp_path / "disc.msh", 2))
     outputs = {run("convergence", "--degree=3", *meshes, ranks=ranks).stdout for ranks in (1, 3, 7)}
     assert len(outputs) == 1 and len(cases.errors(outputs.pop())) == 3
+
+
+def test_the_manuals_program_writes_the_membrane(run, tmp_path):
+    run("finite_elements_membrane", cwd=tmp_path, env=INTERPRETED)
+    with h5py.File(tmp_path / "membrane.frames/000000.h5") as file:
+        assert file["u"].shape == (25 * 25,)
+        # The sum of the Fourier series in the middle of the square.
+        assert max(file["u"]) == pytest.approx(0.0736713533, abs=1e-5)
 
 
 def test_the_program_is_under_50_lines():
