@@ -123,7 +123,7 @@ std::vector<Steps> inner_steps(const ShapeInfo& shape, int order) {
   for (int k = 0; k <= (shape.dimension == 3 ? order : 0); ++k) {
     for (int j = 0; j <= order; ++j) {
       for (int i = 0; i <= (is_simplex(shape) ? order - j - k : order); ++i) {
-        const Steps steps{std::int8_t(i), std::int8_t(j), std::int8_t(k)};
+        const Steps steps{std::uint8_t(i), std::uint8_t(j), std::uint8_t(k)};
         if (freedom(shape, steps, order) > 0) all.push_back(steps);
       }
     }

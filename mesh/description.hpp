@@ -93,7 +93,7 @@ struct Labelled {
 };
 
 /// Coordinates in the reference cell, times the order.
-using Steps = std::array<std::int8_t, 3>;
+using Steps = std::array<std::uint8_t, 3>;
 
 /// A node of a cell of higher order that is no corner. Each cell has its own copy.
 struct CurvedNode {

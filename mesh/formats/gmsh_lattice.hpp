@@ -15,8 +15,8 @@ inline std::vector<Steps> gmsh_lattice(const ShapeInfo& shape, int order) {
   const auto add = [&](int a, int b, int to_b, int c, int to_c) {
     Steps& node = nodes.emplace_back();
     for (int i = 0; i < 3; ++i) {
-      node[i] = static_cast<std::int8_t>((order - to_b - to_c) * corners[a][i] +
-                                         to_b * corners[b][i] + to_c * corners[c][i]);
+      node[i] = static_cast<std::uint8_t>((order - to_b - to_c) * corners[a][i] +
+                                          to_b * corners[b][i] + to_c * corners[c][i]);
     }
   };
   for (int a = 0; a < corners.size(); ++a) add(a, a, 0, a, 0);
@@ -46,7 +46,7 @@ inline std::vector<Steps> gmsh_lattice(const ShapeInfo& shape, int order) {
   }
   if (shape.dimension == 2) return nodes;
   for (Steps at : gmsh_lattice(shape, order - (is_cube ? 2 : 4))) {
-    for (std::int8_t& step : at) ++step;
+    for (std::uint8_t& step : at) ++step;
     nodes.push_back(at);
   }
   return nodes;

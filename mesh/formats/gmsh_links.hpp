@@ -86,6 +86,9 @@ class GmshLinks {
       if (link.motion) {
         link.nodes = {groups_.nodes_of(dimension, from), groups_.nodes_of(dimension, to)};
       }
+      // A short link can stand for many nodes, but no mesh has each of them in many links.
+      implied_ += std::ssize(link.nodes[0]) + std::ssize(link.nodes[1]);
+      if (implied_ > 64 * listing_.node_count()) in_.fail("the same entities are linked too often");
       if (link.nodes[0].empty() || link.nodes[1].empty()) {
         note_fault(fmt::format("the periodic link of {} has no nodes", link.name));
       }
@@ -96,6 +99,8 @@ class GmshLinks {
   GmshInput in_;
   Listing& listing_;
   GmshGroups& groups_;
+  /// How many nodes the links without pairs have had.
+  Index implied_ = 0;
 };
 
 }  // namespace easier::detail::mesh
