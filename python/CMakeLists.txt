@@ -3,13 +3,9 @@ find_program(Python_EXECUTABLE python3 HINTS $ENV{VIRTUAL_ENV}/bin $ENV{CONDA_PR
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 REQUIRED CONFIG)
 
-set(libraries easier easier_numeric easier_mesh)
-Python_add_library(easier_python MODULE WITH_SOABI
-  bindings/callbacks.cpp bindings/conversions.cpp bindings/interruption.cpp
-  bindings/location.cpp bindings/mesh_conversions.cpp bindings/module.cpp bindings/turns.cpp
-  areas/files.cpp areas/loaders.cpp areas/maps.cpp areas/matrices.cpp areas/meshes.cpp
-  areas/operations.cpp areas/parts.cpp areas/programs.cpp areas/runtimes.cpp areas/solvers.cpp
-  areas/tensors.cpp)
+set(libraries easier easier_numeric easier_mesh easier_finite_elements easier_finite_volumes)
+file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp areas/*.cpp)
+Python_add_library(easier_python MODULE WITH_SOABI ${bindings})
 target_include_directories(easier_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(easier_python PRIVATE ${libraries} pybind11::headers fmt::fmt)
 # The time goes into the library, and pybind11 takes most of this to compile once for each unit.

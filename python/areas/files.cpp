@@ -1,25 +1,16 @@
 // Saved tensors, checkpoints and locks.
-#include <map>
-#include <variant>
-
-#include "python/bindings/binding.hpp"
+#include "python/bindings/kept_state.hpp"
 
 namespace easier::python {
 namespace {
 
-using Kept = std::variant<std::int64_t, double, std::string>;
+using Kept = KeptState::Value;
 
-/// Python's numbers and texts cannot be changed in place, so the checkpoint has them itself.
-struct KeptState : Closable<Checkpoint> {
-  std::map<std::string, Kept> values;
-
-  Kept& at(const std::string& name) {
-    const auto found = values.find(name);
-    if (found == values.end())
-      refuse(fmt::format("the checkpoint keeps no number or text \"{}\"", name));
-    return found->second;
-  }
-};
+Kept& kept_as(KeptState& self, const std::string& name) {
+  const auto found = self.values.find(name);
+  if (found != self.values.end()) return found->second;
+  refuse(fmt::format("the checkpoint keeps no number or text \"{}\"", name));
+}
 
 Kept kept_from(py::handle value) {
   if (py::isinstance<py::str>(value)) return value.cast<std::string>();
@@ -30,12 +21,12 @@ Kept kept_from(py::handle value) {
 py::object keep_value(const py::object& object, const std::string& name, const py::object& value) {
   auto& self = object.cast<KeptState&>();
   if (py::isinstance<Tensor>(value)) {
-    self.open().keep(name, variable_from(value), here());
+    self.open()->keep(name, variable_from(value), here());
     return object;
   }
   const auto [entry, is_new] = self.values.emplace(name, kept_from(value));
   try {
-    std::visit([&](auto& variable) { self.open().keep(name, variable, here()); }, entry->second);
+    std::visit([&](auto& variable) { self.open()->keep(name, variable, here()); }, entry->second);
   } catch (const Error&) {
     if (is_new) self.values.erase(entry);
     throw;
@@ -45,7 +36,7 @@ py::object keep_value(const py::object& object, const std::string& name, const p
 
 py::object require_value(const py::object& object, const std::string& name,
                          const py::object& value) {
-  Checkpoint& checkpoint = object.cast<KeptState&>().open();
+  Checkpoint& checkpoint = *object.cast<KeptState&>().open();
   if (py::isinstance<Tensor>(value)) {
     checkpoint.require(name, tensor_from(value), here());
   } else {
@@ -56,7 +47,7 @@ py::object require_value(const py::object& object, const std::string& name,
 }
 
 void set_value(KeptState& self, const std::string& name, const py::object& value) {
-  Kept& kept = self.at(name);
+  Kept& kept = kept_as(self, name);
   Kept given = kept_from(value);
   if (std::holds_alternative<double>(kept) && std::holds_alternative<std::int64_t>(given)) {
     given = static_cast<double>(std::get<std::int64_t>(given));
@@ -84,23 +75,26 @@ void bind_files(Area area) {
   Class<KeptState>(area, "Checkpoint",
                    "The state of a run, in a file that any number of ranks can go on from.")
       .init(
-          [](Runtime& runtime, const Path& path) { return KeptState{{Checkpoint{runtime, path}}}; },
+          [](Runtime& runtime, const Path& path) {
+            return KeptState{{std::make_shared<Checkpoint>(runtime, path)}};
+          },
           "runtime"_a, "path"_a)
       .def("keep", keep_value, "name"_a, "value"_a, py::keep_alive<1, 3>(),
            "Adds to what is saved and restored: a tensor, or the first value of a number or text, "
            "which is then checkpoint[name].")
       .def("require", require_value, "name"_a, "value"_a,
            "Adds a number, text or tensor that a run must share with the file to restore from it.")
-      .def("__getitem__", [](KeptState& self, const std::string& name) { return self.at(name); })
+      .def("__getitem__",
+           [](KeptState& self, const std::string& name) { return kept_as(self, name); })
       .def("__setitem__", set_value)
       .def(
-          "save", [](KeptState& self) { self.open().save(here()); },
+          "save", [](KeptState& self) { self.open()->save(here()); },
           "Collective. Replaces the file. If that fails, the old one stays whole.")
       .def(
-          "restore", [](KeptState& self) { return self.open().restore(here()); },
+          "restore", [](KeptState& self) { return self.open()->restore(here()); },
           "Collective. Sets what is kept from the file, or returns False if there is none.")
       .def(
-          "check_can_save", [](KeptState& self) { self.open().check_can_save(here()); },
+          "check_can_save", [](KeptState& self) { self.open()->check_can_save(here()); },
           "Collective. Raises what save() would about the file.")
       .closable();
 

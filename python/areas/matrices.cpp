@@ -2,6 +2,7 @@
 #include <easier/numeric.hpp>
 
 #include "python/bindings/binding.hpp"
+#include "python/bindings/lines.hpp"
 
 namespace easier::python {
 namespace {
@@ -105,12 +106,10 @@ void bind_assembly(Area& area) {
       "A number or a block for each row.");
 
   Class<Assembly>(area, "Assembly", "Finds a matrix's pattern once, and sums terms into it.")
-      .init(
-          [](Runtime& runtime, const MatrixTerms& terms, const Tensor* fixed) {
-            return Assembly{runtime, terms, fixed != nullptr ? *fixed : Tensor{}, here()};
-          },
-          "runtime"_a, "terms"_a, "fixed"_a = py::none(),
-          "Collective. `fixed` is a boolean tensor that marks the Dirichlet rows.")
+      .init([](Runtime& runtime, const MatrixTerms& terms,
+               const Tensor* fixed) { return Assembly{runtime, terms, or_nothing(fixed), here()}; },
+            "runtime"_a, "terms"_a, "fixed"_a = py::none(),
+            "Collective. `fixed` is a boolean tensor that marks the Dirichlet rows.")
       .property(
           "matrix", [](const Assembly& self) { return self.matrix(); }, "The Linsys.")
       .def(

@@ -5,6 +5,7 @@
 
 #include "python/bindings/binding.hpp"
 #include "python/bindings/interruption.hpp"
+#include "python/bindings/lines.hpp"
 
 namespace easier::python {
 namespace {
@@ -168,8 +169,7 @@ void bind_preconditioners(Area& area) {
   def(
       area, "multigrid",
       [](const Linsys& matrix, const Tensor* near_null, const py::object& precision) {
-        return multigrid(
-            matrix, {near_null != nullptr ? *near_null : Tensor{}, dtype_from(precision)}, here());
+        return multigrid(matrix, {or_nothing(near_null), dtype_from(precision)}, here());
       },
       "matrix"_a, py::kw_only(), "near_null"_a = py::none(), "precision"_a = "float32",
       "Collective. The hierarchy of a matrix as it is now. `near_null` is what that nearly maps to "
@@ -180,16 +180,20 @@ void bind_preconditioners(Area& area) {
       "The translations and rotations of points of shape (2,) or (3,).");
 }
 
-void advance_state(const std::string& scheme, const py::object& state, const Operand& dt,
-                   const py::object& rates) {
-  const Callback callback{rates};
+void advance_state(const std::string& name, const py::object& state, const Operand& dt,
+                   const py::object& function, const py::object& first) {
+  const Callback callback{function};
   const bool is_one = py::isinstance<Tensor>(state);
-  const py::tuple held = is_one ? py::tuple{py::make_tuple(state)} : py::tuple{state};
-  advance(choice<RungeKutta>(scheme, "scheme", kRungeKuttas), variables_from(held), dt,
-          Rates{[&](const std::vector<Tensor>& q) {
-            return is_one ? std::vector{callback(q[0])} : callback(q);
-          }},
-          here());
+  const auto listed = [&](const py::object& x) {
+    return is_one ? py::tuple{py::make_tuple(x)} : py::tuple{x};
+  };
+  const Rates rates = [&](const std::vector<Tensor>& q) {
+    return is_one ? std::vector{callback(q[0])} : callback(q);
+  };
+  const auto scheme = choice<RungeKutta>(name, "scheme", kRungeKuttas);
+  const py::tuple held = listed(state);
+  if (first.is_none()) return advance(scheme, variables_from(held), dt, rates, here());
+  advance(scheme, variables_from(held), dt, rates, tensors_from(listed(first)), here());
 }
 
 }  // namespace
@@ -198,8 +202,9 @@ void bind_solvers(Area area) {
   bind_preconditioners(area);
   bind_krylov(area);
   def(area, "advance", advance_state, "scheme"_a, "state"_a, "dt"_a, "rates"_a,
+      "first"_a = py::none(),
       "Moves a tensor, or a list of them, one step of dq/dt = rates(q) on, in place. The scheme is "
-      "euler, ssp2, ssp3 or rk4.");
+      "euler, ssp2, ssp3 or rk4. `first` are the present rates, if they are known.");
 }
 
 }  // namespace easier::python

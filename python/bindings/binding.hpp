@@ -27,6 +27,10 @@ void bind_matrices(Area area);
 void bind_solvers(Area area);
 void bind_parts(Area area);
 void bind_meshes(Area area);
+void bind_remeshing(Area area);
+void bind_elements(Area area);
+void bind_volumes(Area area);
+void bind_runs(Area area);
 
 template <class Function, class... Extra>
 void def(Area& area, const char* name, Function function, const Extra&... extra) {
@@ -82,6 +86,16 @@ class Class {
       return py::cast(Copy{tensor_of({self.*member, here()})});
     };
     return property(name, get, text);
+  }
+
+  /// The object's own tensor. Assigning to the attribute stores into it.
+  Class& variable(const char* name, Tensor T::* member, const char* text) {
+    const py::call_guard<Turn> turn;
+    const auto get = [member](T& self) -> Tensor& { return self.*member; };
+    const auto set = [member](T& self, const Operand& value) { self.*member = value; };
+    type_.def_property(name, py::cpp_function{get, turn}, py::cpp_function{set, turn},
+                       py::return_value_policy::reference_internal, text);
+    return *this;
   }
 
   /// For a Closable.

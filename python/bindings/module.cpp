@@ -37,6 +37,10 @@ void bind_all(py::module_& core) {
   bind_solvers(core.def_submodule("solvers"));
   bind_parts(core.def_submodule("parts"));
   bind_meshes(core.def_submodule("meshes"));
+  bind_remeshing(core.def_submodule("remeshing"));
+  bind_elements(core.def_submodule("elements"));
+  bind_volumes(core.def_submodule("volumes"));
+  bind_runs(core.def_submodule("runs"));
 }
 
 }  // namespace

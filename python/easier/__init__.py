@@ -15,6 +15,7 @@ Every rank runs the same script. A call marked "Collective" must be made by all,
 from . import _indexing, _job, _methods  # noqa: F401
 from ._compile import compile as compile  # noqa: F401
 from ._core import Error as Error  # noqa: F401
+from ._core.elements import *  # noqa: F401, F403
 from ._core.files import *  # noqa: F401, F403
 from ._core.loaders import *  # noqa: F401, F403
 from ._core.maps import *  # noqa: F401, F403
@@ -23,10 +24,14 @@ from ._core.meshes import *  # noqa: F401, F403
 from ._core.operations import *  # noqa: F401, F403
 from ._core.parts import *  # noqa: F401, F403
 from ._core.programs import *  # noqa: F401, F403
+from ._core.remeshing import *  # noqa: F401, F403
+from ._core.runs import *  # noqa: F401, F403
 from ._core.runtimes import *  # noqa: F401, F403
 from ._core.runtimes import version
 from ._core.solvers import *  # noqa: F401, F403
 from ._core.tensors import *  # noqa: F401, F403
+from ._core.volumes import *  # noqa: F401, F403
+from ._meshio import from_meshio as from_meshio  # noqa: F401
 from ._numpy import *  # noqa: F401, F403
 from ._scipy import sparse_matrix as sparse_matrix  # noqa: F401
 from ._types import Operand as Operand  # noqa: F401

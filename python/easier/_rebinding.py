@@ -105,8 +105,10 @@ class _Survey:
                     waiting.append(value)
 
     def tensors_in(self, data: Any) -> list[int]:
+        """With the library's other objects, which hold some out of sight."""
         return [id(x) for x, _ in self.reached(data, through_code=False)
-                if issubclass(type(x), Tensor) and not x._is_temporary]
+                if (not x._is_temporary if issubclass(type(x), Tensor)
+                    else type(x).__module__ == "easier")]
 
 
 def _run_watched(function: Callable[..., Any], *arguments: Any) -> Any:

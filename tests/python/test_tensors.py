@@ -206,8 +206,10 @@ def test_no_misuse_crashes(runtime, cells, tmp_path, monkeypatch):
 
 def test_the_stubs_list_all_that_there_is_and_it_has_docstrings():
     def names(node):
-        return {child.name: child for child in node.body
-                if isinstance(child, ast.FunctionDef | ast.ClassDef) and child.name[0] != "_"}
+        named = {child.target.id if isinstance(child, ast.AnnAssign) else child.name: child
+                 for child in node.body
+                 if isinstance(child, ast.FunctionDef | ast.ClassDef | ast.AnnAssign)}
+        return {name: child for name, child in named.items() if name[0] != "_"}
 
     stubs = list((pathlib.Path(easier.__file__).parent / "_core").glob("[a-z]*.pyi"))
     assert len(stubs) == sum(map(inspect.ismodule, public(easier._core).values()))
