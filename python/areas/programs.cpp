@@ -1,17 +1,8 @@
 // Compiled functions. easier/_compile.py has the decorator.
-#include "python/bindings/binding.hpp"
+#include "python/bindings/compiled.hpp"
 
 namespace easier::python {
 namespace {
-
-/// A program, and the tensors in which it leaves what its function returned.
-struct Compiled {
-  enum class Returns { nothing, tensor, tuple };
-
-  Program program;
-  Returns returns = Returns::nothing;
-  std::vector<Tensor> results;
-};
 
 std::unique_ptr<Compiled, DeleteInTurn<Compiled>> compile_function(const py::object& function) {
   std::unique_ptr<Compiled, DeleteInTurn<Compiled>> compiled{new Compiled};

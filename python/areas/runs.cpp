@@ -64,10 +64,9 @@ void bind_time_loop(Area& area) {
           "history",
           [](Looping& self, const Path& path, const std::vector<std::string>& columns,
              double interval, const py::object& row) {
-            const auto call = [](py::handle function) { return operands_from(function()); };
             self.loop().history(
-                path, columns, interval,
-                [callback = Callback{row}, call] { return callback.results(call); }, here());
+                path, columns, interval, [callback = Callback{row}] { return callback.tensors(); },
+                here());
           },
           "path"_a, "columns"_a, "interval"_a, "row"_a,
           "A History of all numbers of the tensors that row() lists. That is compiled.")

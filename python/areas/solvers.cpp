@@ -1,53 +1,18 @@
 // Krylov solvers, preconditioners and time steppers.
-#include <array>
-
-#include <easier/numeric.hpp>
-
-#include "python/bindings/binding.hpp"
-#include "python/bindings/interruption.hpp"
 #include "python/bindings/lines.hpp"
+#include "python/bindings/solving.hpp"
 
 namespace easier::python {
 namespace {
 
-constexpr std::array kKrylovs{"cg", "gmres", "bicgstab", "fgmres"};
 constexpr std::array kRungeKuttas{"euler", "ssp2", "ssp3", "rk4"};
 constexpr std::array kStopReasons{"converged",  "iteration_limit", "breakdown",   "stagnation",
                                   "divergence", "not_finite",      "inconsistent"};
 
-struct Preconditioner {
-  LinearOperator apply;
-};
-
-template <class Method>
-struct Solving {
-  Method solver;
-  const Runtime& runtime;
-};
-
-/// The library's own operators stay themselves, since a Solver makes use of what they are.
-LinearOperator operator_from(py::handle given) {
-  if (py::isinstance<Linsys>(given)) return given.cast<Linsys>();
-  if (py::isinstance<Multigrid>(given)) return given.cast<Multigrid>();
-  if (py::isinstance<Preconditioner>(given)) return given.cast<const Preconditioner&>().apply;
-  if (py::hasattr(given, "tocoo")) refuse("convert a SciPy matrix with easier.sparse_matrix first");
-  return function_from<LinearOperator>(given);
-}
-
-Stopping stopping_from(Interruption& interruption, double rtol, double atol, std::int64_t most,
-                       py::handle monitor) {
-  return {rtol, atol, most, [&interruption, monitor](std::int64_t iteration, double residual) {
-            interruption.check();
-            if (monitor.is_none()) return;
-            const py::gil_scoped_acquire lock;
-            monitor(iteration, residual);
-          }};
-}
-
 SolverResult solve_one(Solving<Solver>& self, const Tensor& b, const py::object& x, double rtol,
                        double atol, std::int64_t most, const py::object& monitor) {
   Interruption interruption{self.runtime};
-  const Stopping stopping = stopping_from(interruption, rtol, atol, most, monitor);
+  const Stopping stopping{rtol, atol, most, watching(interruption, monitor)};
   Tensor& unknown = variable_from(x);
   const Location line = here();
   const py::gil_scoped_release others_may_run;
@@ -57,7 +22,7 @@ SolverResult solve_one(Solving<Solver>& self, const Tensor& b, const py::object&
 SolverResult solve_coupled(Solving<CoupledSolver>& self, const py::object& b, const py::object& x,
                            double rtol, double atol, std::int64_t most, const py::object& monitor) {
   Interruption interruption{self.runtime};
-  const Stopping stopping = stopping_from(interruption, rtol, atol, most, monitor);
+  const Stopping stopping{rtol, atol, most, watching(interruption, monitor)};
   const py::tuple held{x};
   const auto unknown = variables_from(held);
   const std::vector<Tensor> right_side = tensors_from(b);
@@ -86,22 +51,9 @@ void bind_solver(Class<Solving<Method>> solver, auto make, auto solve) {
 }
 
 void bind_krylov(Area& area) {
-  const auto reason = [](const SolverResult& self) {
-    return kStopReasons.at(static_cast<int>(self.reason));
-  };
-  Class<SolverResult>(area, "SolverResult", "How a solve ended.")
-      .property(
-          "converged", [](const SolverResult& self) { return self.converged(); },
-          "Whether the tolerance was reached.")
-      .property("reason", reason, "Why it stopped, in one word.")
-      .field("iterations", &SolverResult::iterations, "How many it took.")
+  result_class<SolverResult>(area, "SolverResult", kStopReasons)
       .field("residual", &SolverResult::residual, "|b - A x|, computed anew from x.")
-      .field("relative_residual", &SolverResult::relative_residual, "That over |b|.")
-      .def("__bool__", &SolverResult::converged)
-      .def("__repr__", [](const SolverResult& self) {
-        return fmt::format("<easier.SolverResult after {} iterations, at {:.2g} of |b|: {}>",
-                           self.iterations, self.relative_residual, to_string(self.reason));
-      });
+      .field("relative_residual", &SolverResult::relative_residual, "That over |b|.");
 
   bind_solver<Solver>(
       {area, "Solver", "Compiles once, and solves A x = b many times."},

@@ -157,14 +157,7 @@ struct Limiting {
 };
 
 Limiter limiter_from(py::handle function) {
-  if (function.is_none()) return barth_jespersen;
-  return [callback = Callback{function}](const Tensor& room, const Tensor& change) {
-    return callback
-        .results([&](py::handle limiter) {
-          return std::vector{operand_from(limiter(Tensor{room}, Tensor{change}))};
-        })
-        .front();
-  };
+  return function.is_none() ? Limiter{barth_jespersen} : Callback{function};
 }
 
 void bind_reconstruction(Area& area) {

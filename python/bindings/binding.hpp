@@ -25,6 +25,8 @@ void bind_programs(Area area);
 void bind_files(Area area);
 void bind_matrices(Area area);
 void bind_solvers(Area area);
+void bind_derivatives(Area area);
+void bind_nonlinear(Area area);
 void bind_parts(Area area);
 void bind_meshes(Area area);
 void bind_remeshing(Area area);

@@ -28,18 +28,9 @@ std::vector<Tensor> Callback::results(const Call& call) const {
   return tensors;
 }
 
-Tensor Callback::operator()(const Tensor& x) const {
-  return results(
-             [&](py::handle function) { return std::vector{operand_from(function(Tensor{x}))}; })
-      .front();
-}
-
-std::vector<Tensor> Callback::operator()(const std::vector<Tensor>& x) const {
-  return results([&](py::handle function) {
-    const py::object y = function(std::vector{x});
-    if (py::isinstance<Tensor>(y)) refuse_type("a list of tensors from this function", y);
-    return operands_from(y);
-  });
+std::vector<Operand> Callback::listed_in(py::handle result) {
+  if (py::isinstance<Tensor>(result)) refuse_type("a list of tensors from this function", result);
+  return operands_from(result);
 }
 
 }  // namespace easier::python

@@ -19,10 +19,24 @@ class Callback {
   using Call = std::function<std::vector<Operand>(py::handle function)>;
   std::vector<Tensor> results(const Call& call) const;
 
-  Tensor operator()(const Tensor& x) const;
-  std::vector<Tensor> operator()(const std::vector<Tensor>& x) const;
+  /// What it returns for copies of the arguments: one tensor, or a list.
+  template <class... Arguments>
+  Tensor tensor(const Arguments&... x) const {
+    return results([&](py::handle f) { return std::vector{operand_from(f(Arguments{x}...))}; })[0];
+  }
+  template <class... Arguments>
+  std::vector<Tensor> tensors(const Arguments&... x) const {
+    return results([&](py::handle f) { return listed_in(f(Arguments{x}...)); });
+  }
+
+  Tensor operator()(const Tensor& x, const auto&... more) const { return tensor(x, more...); }
+  std::vector<Tensor> operator()(const std::vector<Tensor>& x, const auto&... more) const {
+    return tensors(x, more...);
+  }
 
  private:
+  static std::vector<Operand> listed_in(py::handle result);
+
   std::shared_ptr<const py::object> function_;
 };
 

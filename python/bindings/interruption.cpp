@@ -14,8 +14,6 @@ namespace py = pybind11;
 
 namespace {
 
-/// The iterations from one vote of the ranks to the next.
-constexpr int kVotingInterval = 8;
 /// Taking Python's lock from a busy thread costs 5 ms.
 constexpr std::chrono::milliseconds kSignalInterval{50};
 
@@ -39,7 +37,8 @@ std::optional<py::error_already_set> raised_by_signal() {
 
 }  // namespace
 
-Interruption::Interruption(const Runtime& runtime) : runtime_{runtime} {
+Interruption::Interruption(const Runtime& runtime, int interval)
+    : runtime_{runtime}, interval_{interval} {
   if (runtime.rank_count() == 1) return;
   sigaction(SIGINT, nullptr, &of_python_);
   const auto handler = of_python_.sa_handler;
@@ -54,7 +53,7 @@ Interruption::~Interruption() {
 }
 
 void Interruption::check() {
-  if (runtime_.rank_count() > 1 && ++checks_ % kVotingInterval != 0) return;
+  if (runtime_.rank_count() > 1 && ++checks_ % interval_ != 0) return;
   const std::optional<py::error_already_set> raised = raised_by_signal();
   if (!detail::ranks_of(runtime_).any(raised.has_value())) return;
   // Or a rank that the signal reached a moment later would be interrupted twice.

@@ -12,7 +12,8 @@ namespace easier::python {
 /// it keeps SIGINT from Python, which would raise it in whatever callback one rank was running.
 class Interruption {
  public:
-  explicit Interruption(const Runtime& runtime);
+  /// The ranks vote once in `interval` iterations.
+  explicit Interruption(const Runtime& runtime, int interval = 8);
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
   ~Interruption();
@@ -22,6 +23,7 @@ class Interruption {
 
  private:
   const Runtime& runtime_;
+  int interval_;
   std::int64_t checks_ = 0;
   bool holds_signal_ = false;
   struct sigaction of_python_{};

@@ -35,6 +35,8 @@ void bind_all(py::module_& core) {
   bind_files(core.def_submodule("files"));
   bind_matrices(core.def_submodule("matrices"));
   bind_solvers(core.def_submodule("solvers"));
+  bind_derivatives(core.def_submodule("derivatives"));
+  bind_nonlinear(core.def_submodule("nonlinear"));
   bind_parts(core.def_submodule("parts"));
   bind_meshes(core.def_submodule("meshes"));
   bind_remeshing(core.def_submodule("remeshing"));

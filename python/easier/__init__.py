@@ -15,12 +15,14 @@ Every rank runs the same script. A call marked "Collective" must be made by all,
 from . import _indexing, _job, _methods  # noqa: F401
 from ._compile import compile as compile  # noqa: F401
 from ._core import Error as Error  # noqa: F401
+from ._core.derivatives import *  # noqa: F401, F403
 from ._core.elements import *  # noqa: F401, F403
 from ._core.files import *  # noqa: F401, F403
 from ._core.loaders import *  # noqa: F401, F403
 from ._core.maps import *  # noqa: F401, F403
 from ._core.matrices import *  # noqa: F401, F403
 from ._core.meshes import *  # noqa: F401, F403
+from ._core.nonlinear import *  # noqa: F401, F403
 from ._core.operations import *  # noqa: F401, F403
 from ._core.parts import *  # noqa: F401, F403
 from ._core.programs import *  # noqa: F401, F403

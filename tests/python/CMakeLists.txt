@@ -1,7 +1,7 @@
 if(TARGET easier_python)
   set(EASIER_PYTHON ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/python3)
   easier_add_pytest(python.api test_tensors.py test_programs.py test_library.py
-    test_discretisations.py)
+    test_discretisations.py test_derivatives.py)
   easier_add_pytest(python.jobs test_jobs.py)
   set_property(TEST python.api PROPERTY PROCESSORS 1)
   easier_label(quick python.api)

@@ -59,6 +59,23 @@ def test_shallow_water_has_the_bits_of_cpp(run, tmp_path):
         assert results(ROOT / "examples/python/shallow_water.py", ranks) == expected
 
 
+def test_the_sensitivity_of_a_plate_is_plotted(script, tmp_path):
+    points, triangles = meshes.delaunay_triangles(6)
+    (tmp_path / "plate.msh").write_text("\n".join([
+        "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes", str(len(points)),
+        *(f"{i} {x} {y} 0" for i, (x, y) in enumerate(points, 1)),
+        "$EndNodes\n$Elements", str(len(triangles)),
+        *(f"{i} 2 0 {a} {b} {c}" for i, (a, b, c) in enumerate(triangles + 1, 1)),
+        "$EndElements\n"]))
+    text = (ROOT / "examples/python/sensitivity.py").read_text()
+    assert len(text.splitlines()) <= 40
+    script("import sys; sys.argv += 'plate.msh', 'plate.png'\n" + text + """
+change = stored_heat(easier.Tensor(space, 10.01)) - stored_heat(easier.Tensor(space, 9.99))
+assert abs(change / 0.02 / easier.sum(gradient) - 1) < 1e-5 and 0.25 < heat < 0.35
+""", env={"MPLBACKEND": "agg"})
+    assert (tmp_path / "plate.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_collector_changes_no_bit(run):
     program = ROOT / "tests/python/random_programs.py"
     expected = run(program, 0, 3, env={"EASIER_BACKEND": "none"}).stdout
