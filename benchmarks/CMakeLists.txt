@@ -10,7 +10,7 @@ add_subdirectory(multigrid)
 add_executable(benchmark_ours
   ours.cpp airfoil/ours.cpp blocks/ours.cpp cg/ours.cpp dg/ours.cpp edges/ours.cpp
   elasticity/ours.cpp euler/ours.cpp fem/ours.cpp flood/ours.cpp hexahedra/ours.cpp
-  lookup/ours.cpp shapes/ours.cpp tracers/ours.cpp tub/ours.cpp)
+  lookup/ours.cpp derivatives/ours.cpp shapes/ours.cpp tracers/ours.cpp tub/ours.cpp)
 target_include_directories(benchmark_ours PRIVATE .)
 target_compile_options(benchmark_ours PRIVATE -Og)
 target_link_libraries(benchmark_ours PRIVATE shallow_water_input easier::finite_volumes)

@@ -5,16 +5,26 @@
 
 int main(int argc, char** argv) {
   using namespace bench;
-  const std::map<std::string, decltype(&time_tub)> cases{
-      {"tub", time_tub},         {"matrices", time_matrices},
-      {"cubes", time_cubes},     {"tub-faces-once", time_tub},
-      {"cg", time_krylov},       {"gmres", time_krylov},
-      {"fem", time_elements},    {"flood", time_flood},
-      {"airfoil", time_airfoil}, {"hexahedra", time_hexahedra},
-      {"tracers", time_tracers}, {"elasticity", time_elasticity},
-      {"dg", time_dg},           {"euler", time_euler},
-      {"edges", time_edges},     {"blocks", time_blocks},
-      {"lookup", time_lookup}};
+  const std::map<std::string, decltype(&time_tub)> cases{{"tub-jvp", time_derivatives},
+                                                         {"tub-vjp", time_derivatives},
+                                                         {"tub-gradient", time_derivatives},
+                                                         {"tub", time_tub},
+                                                         {"matrices", time_matrices},
+                                                         {"cubes", time_cubes},
+                                                         {"tub-faces-once", time_tub},
+                                                         {"cg", time_krylov},
+                                                         {"gmres", time_krylov},
+                                                         {"fem", time_elements},
+                                                         {"flood", time_flood},
+                                                         {"airfoil", time_airfoil},
+                                                         {"hexahedra", time_hexahedra},
+                                                         {"tracers", time_tracers},
+                                                         {"elasticity", time_elasticity},
+                                                         {"dg", time_dg},
+                                                         {"euler", time_euler},
+                                                         {"edges", time_edges},
+                                                         {"blocks", time_blocks},
+                                                         {"lookup", time_lookup}};
   Settings settings;
   es::Flags flags{"Our side of a comparison, for benchmarks/run.py to start."};
   flags.add("CASE", settings.name, "What to time")

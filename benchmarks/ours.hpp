@@ -21,6 +21,7 @@ struct Settings {
 };
 
 es::Tensor time_tub(es::Runtime& runtime, const Settings& settings);
+es::Tensor time_derivatives(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_krylov(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_elements(es::Runtime& runtime, const Settings& settings);
 es::Tensor time_flood(es::Runtime& runtime, const Settings& settings);

@@ -2,7 +2,7 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-set(libraries easier easier_numeric easier_mesh)
+set(libraries easier easier_numeric easier_mesh easier_finite_volumes easier_finite_elements)
 set(programs easier-info easier-mesh)
 if(EASIER_BUILD_EXAMPLES)
   list(APPEND programs shallow_water poisson solve_matrix heat flood airfoil)
@@ -14,7 +14,8 @@ set_target_properties(${libraries} ${programs} easierrun PROPERTIES
   INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}" INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${libraries} easierrun EXPORT easier INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS ${programs})
-install(DIRECTORY support/include/ runtime/include/ numeric/include/ mesh/include/ TYPE INCLUDE)
+install(DIRECTORY support/include/ runtime/include/ numeric/include/ mesh/include/
+                  finite_volumes/include/ finite_elements/include/ TYPE INCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 

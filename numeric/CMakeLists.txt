@@ -15,7 +15,7 @@ add_library(easier_multigrid OBJECT
   multigrid/grids.cpp multigrid/hierarchy.cpp
   multigrid/interpolation.cpp multigrid/inverses.cpp multigrid/least_residual.cpp
   multigrid/multigrid.cpp multigrid/smoother.cpp
-  multigrid/sparse.cpp multigrid/strength.cpp)
+  multigrid/sparse.cpp multigrid/strength.cpp multigrid/transposed.cpp)
 target_include_directories(easier_multigrid PRIVATE include ${PROJECT_SOURCE_DIR})
 target_link_libraries(easier_multigrid PRIVATE easier::easier fmt::fmt)
 target_sources(easier_numeric PRIVATE $<TARGET_OBJECTS:easier_multigrid>)

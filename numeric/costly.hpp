@@ -11,7 +11,19 @@ namespace easier::detail {
 /// same factor; 0 if none is known. It is called on the host, and must be the same on all ranks.
 using LeastResidual = std::function<double(const Tensor& residual)>;
 
-/// Marks a preconditioner of many kernels, which is to be recorded and applied as seldom as can be.
+/// Called on the host before each solve with the transposed matrix. It brings a preconditioner for
+/// that up to date, and always returns the same one.
+using TransposedPreconditioner = std::function<LinearOperator()>;
+
+/// Either function may be empty.
+struct PreconditionerTraits {
+  /// Whether it has many kernels, and so is to be recorded and applied as seldom as can be.
+  bool is_costly = false;
+  LeastResidual least_residual;
+  TransposedPreconditioner transposed;
+};
+
+/// Marks a preconditioner as costly.
 struct CostlyPreconditioner {
   LinearOperator apply;
   /// May be empty.
@@ -19,6 +31,8 @@ struct CostlyPreconditioner {
 
   Tensor operator()(const Tensor& residual) const { return apply(residual); }
 };
+
+TransposedPreconditioner transposed_of(const Multigrid& cycle);
 
 /// For the systems of `matrix`, which need not be the one that the hierarchy was made from.
 LeastResidual least_residual_of(const Multigrid& cycle, const Linsys& matrix);

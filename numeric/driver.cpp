@@ -68,8 +68,8 @@ class Raised {
 }  // namespace
 
 SolverDriver::SolverDriver(Runtime& runtime, const CoupledOperator& user_matrix, const Fields& like,
-                           const CoupledSolverOptions& options, bool is_costly,
-                           LeastResidual least_residual, Location where)
+                           const CoupledSolverOptions& options, PreconditionerTraits traits,
+                           Location where)
     : runtime_{runtime},
       b_{zeros_like(runtime, like)},
       x_{zeros_like(runtime, like)},
@@ -80,8 +80,7 @@ SolverDriver::SolverDriver(Runtime& runtime, const CoupledOperator& user_matrix,
       preconditioner_factor_{runtime, ones({}, like.dtype())},
       status_{runtime, zeros({5})},
       options_{options.method, nullptr, options.restart, options.host_preconditioner},
-      is_costly_{is_costly},
-      least_residual_{std::move(least_residual)} {
+      traits_{std::move(traits)} {
   const FieldsOperator matrix = checked(user_matrix, "matrix", where);
   const FieldsOperator precondition = checked(options.preconditioner, "preconditioner", where);
   const FieldsOperator on_host =
@@ -105,8 +104,8 @@ SolverDriver::SolverDriver(Runtime& runtime, const CoupledOperator& user_matrix,
     status_ =
         stack({scale_, plain_norm(residual_), b_scale, plain_norm(b_ / b_scale), largest(x_)});
   });
-  const Problem problem{runtime,   scaled_matrix, scaled_precondition, on_host,
-                        is_costly, residual_,     correction_};
+  const Problem problem{runtime,           scaled_matrix, scaled_precondition, on_host,
+                        traits_.is_costly, residual_,     correction_};
   switch (options.method) {
     case Krylov::cg: method_ = make_cg(problem); break;
     case Krylov::gmres: method_ = make_gmres(problem, options.restart, false); break;
@@ -173,9 +172,9 @@ void SolverDriver::rescale_operators(double norm) {
 /// Whether residual_, as it was measured at `start` or has been updated since, shows that no x
 /// meets the tolerance. `peak` is the largest norm that it has had in that time.
 bool SolverDriver::is_inconsistent(const Measurement& start, double peak, double tolerance) const {
-  if (!least_residual_) return false;
+  if (!traits_.least_residual) return false;
   const double noise = rounding_inconsistency * epsilon(x_.dtype()) * (start.b_norm + peak);
-  return least_residual_(residual_[0]) * start.scale > std::max(tolerance, noise);
+  return traits_.least_residual(residual_[0]) * start.scale > std::max(tolerance, noise);
 }
 
 /// The first iteration shows at no cost whether the operators need rescaling, and is then made
@@ -264,11 +263,13 @@ StopReason SolverDriver::cycle(const Measurement& start, double aim, double tole
 
 SolverDriver& SolverDriver::transposed(Location where) {
   if (options_.method == Krylov::cg) return *this;
+  const LinearOperator given = traits_.transposed ? traits_.transposed() : nullptr;
   if (transposed_ == nullptr) {
     CoupledSolverOptions options = options_;
     options.preconditioner = transpose_of(preconditioner_);
+    if (given) options.preconditioner = [&](const Tensors& r) { return Tensors{given(r[0])}; };
     transposed_ = std::make_unique<SolverDriver>(runtime_, transpose_of(matrix_), x_, options,
-                                                 is_costly_, nullptr, where);
+                                                 PreconditionerTraits{traits_.is_costly}, where);
   }
   return *transposed_;
 }

@@ -14,10 +14,8 @@ namespace easier::detail {
 
 class SolverDriver {
  public:
-  /// `least_residual` may be empty.
   SolverDriver(Runtime& runtime, const CoupledOperator& user_matrix, const Fields& like,
-               const CoupledSolverOptions& options, bool is_costly, LeastResidual least_residual,
-               Location where);
+               const CoupledSolverOptions& options, PreconditionerTraits traits, Location where);
 
   static SolverDriver& of(const Solver& solver) { return *solver.driver_; }
 
@@ -64,9 +62,8 @@ class SolverDriver {
   Tensor status_;
   /// Without the preconditioner that is recorded.
   CoupledSolverOptions options_;
-  bool is_costly_;
   RecordedFunction matrix_, preconditioner_;
-  LeastResidual least_residual_;
+  PreconditionerTraits traits_;
   Program correct_;
   Program measure_;
   std::unique_ptr<Method> method_;

@@ -13,19 +13,15 @@ using detail::refuse;
 using detail::same_place;
 
 constexpr int longest_restart = 1000;
-bool is_costly(const LinearOperator& preconditioner) {
-  return preconditioner.target<Multigrid>() != nullptr ||
-         preconditioner.target<detail::CostlyPreconditioner>() != nullptr;
-}
-
-/// Empty if the preconditioner knows nothing of the matrix's range.
-detail::LeastResidual least_residual_from(const LinearOperator& preconditioner,
-                                          const LinearOperator& matrix) {
-  const auto* cycle = preconditioner.target<Multigrid>();
-  const auto* entries = matrix.target<Linsys>();
-  if (cycle != nullptr && entries != nullptr) return detail::least_residual_of(*cycle, *entries);
+detail::PreconditionerTraits traits_of(const LinearOperator& preconditioner,
+                                       const LinearOperator& matrix) {
+  if (const auto* cycle = preconditioner.target<Multigrid>()) {
+    const auto* entries = matrix.target<Linsys>();
+    return {true, entries != nullptr ? detail::least_residual_of(*cycle, *entries) : nullptr,
+            detail::transposed_of(*cycle)};
+  }
   const auto* costly = preconditioner.target<detail::CostlyPreconditioner>();
-  return costly != nullptr ? costly->least_residual : nullptr;
+  return {costly != nullptr, costly != nullptr ? costly->least_residual : nullptr};
 }
 
 /// Holds a copy of `apply`, which may be a std::cref: a copy's tensors would not follow the user's.
@@ -150,8 +146,7 @@ Solver::Solver(Runtime& runtime, const LinearOperator& matrix, const Tensor& lik
   }
   driver_ = std::make_shared<detail::SolverDriver>(
       runtime, on_one_tensor(std::cref(matrix)), Fields{std::vector{like}}, coupled,
-      is_costly(options.preconditioner), least_residual_from(options.preconditioner, matrix),
-      where);
+      traits_of(options.preconditioner, matrix), where);
 }
 
 Solver::Solver(Solver&&) noexcept = default;
@@ -170,9 +165,9 @@ CoupledSolver::CoupledSolver(Runtime& runtime, const CoupledOperator& matrix,
   check_options(matrix != nullptr, options, where);
   check_unknown(like, where);
   // A block preconditioner hides what it is made of, and is seldom pointwise.
-  const bool costly = options.preconditioner != nullptr;
-  driver_ = std::make_shared<detail::SolverDriver>(runtime, matrix, Fields{like}, options, costly,
-                                                   nullptr, where);
+  const detail::PreconditionerTraits traits{.is_costly = options.preconditioner != nullptr};
+  driver_ =
+      std::make_shared<detail::SolverDriver>(runtime, matrix, Fields{like}, options, traits, where);
 }
 
 CoupledSolver::CoupledSolver(CoupledSolver&&) noexcept = default;

@@ -52,7 +52,8 @@ Multigrid Hierarchy::make(const Linsys& matrix, const MultigridOptions& options,
 }
 
 Hierarchy::Hierarchy(const Linsys& matrix, const MultigridOptions& options, const Location& where)
-    : grids_{matrix, options.precision},
+    : options_{options},
+      grids_{matrix, options.precision},
       may_balance_{!options.near_null.has_value() &&
                    (!matrix.has_blocks() || matrix.diagonal().shape()[0] == 1)} {
   build(near_null_of(options, matrix, grids_.fine_rows()), where);

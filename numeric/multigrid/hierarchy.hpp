@@ -22,6 +22,7 @@ class Hierarchy {
   void update(const Location& where) { build(std::nullopt, where); }
 
   const Linsys& matrix() const { return grids_.matrix(); }
+  const MultigridOptions& options() const { return options_; }
   const Cycle& cycle() const { return grids_.cycle(); }
   const std::vector<Multigrid::Level>& sizes() const { return sizes_; }
   /// Counts the updates.
@@ -43,6 +44,7 @@ class Hierarchy {
   /// Adds a coarsening, unless that would gain nothing. `near_null` becomes the next level's.
   void coarsen(const Level& level, const Scaling& scaling, NearNull& near_null);
 
+  MultigridOptions options_;
   Grids grids_;
   bool may_balance_;
   std::optional<Balance> balance_;

@@ -76,8 +76,18 @@ void Multigrid::update(Location where) {
 
 Tensor Multigrid::operator()(const Tensor& r) const {
   const detail::OnBehalfOf caller{made_at_};
-  const Tensor x = reshape(hierarchy_->cycle()(r), r.shape());
-  return cast(x, r.dtype() == DType::float32 ? r.dtype() : DType::float64);
+  const auto apply = [&](const Tensor& b) {
+    const Tensor x = reshape(hierarchy_->cycle()(b), b.shape());
+    return cast(x, b.dtype() == DType::float32 ? b.dtype() : DType::float64);
+  };
+  const auto product = [cycle = *this](const Tensor&, const Tensor& v) { return cycle(v); };
+  const auto transposed = [cycle = *this](const Tensor&, const Tensor& v) {
+    if (cycle.hierarchy_->cycle().is_symmetric) return cycle(v);
+    detail::refuse(cycle.made_at_,
+                   "the cycle of a matrix that is not symmetric has no adjoint; a Solver makes one "
+                   "if the Multigrid itself is its preconditioner");
+  };
+  return with_derivative(apply, r, {product, transposed});
 }
 
 std::vector<Multigrid::Level> Multigrid::levels() const { return hierarchy_->sizes(); }

@@ -55,7 +55,8 @@ inline Tensor central_difference(const es::TensorFunction& f, const Tensor& x, c
 inline void require_same_bits(const std::function<Tensor(es::Runtime&)>& work) {
   es::Runtime alone{MPI_COMM_SELF, {.backend = "none"}};
   es::Runtime together{MPI_COMM_WORLD, {.backend = compiled_backend()}};
-  REQUIRE(show(work(together)) == show(work(alone)));
+  const bool are_same = show(work(together)) == show(work(alone));
+  REQUIRE(are_same);
 }
 
 #define ON_INTERPRETER() \
