@@ -178,6 +178,8 @@ class Loop : public Rule {
 
 std::int64_t run_loop(const std::shared_ptr<Routine>& step, const LoopLength& length,
                       const Budget& budget, const Location& where) {
+  // The derivative of a step may change nothing.
+  if (step == nullptr) return 0;
   Values operands;
   if (Tape::is_any_open()) operands = step->recipe().read_parameters(where);
   if (Tape::following(operands) == 0) {
