@@ -17,8 +17,8 @@ struct Entities {
 
 Entities entities_of(const Element& element) {
   const mesh::ShapeInfo& shape = mesh::info(element.shape());
-  std::vector<Few<int>> rings;
-  for (int corner = 0; corner < shape.corners(); ++corner) rings.push_back({corner});
+  std::vector<Few<int>> rings(shape.corners());
+  for (int corner = 0; corner < shape.corners(); ++corner) rings[corner] = {corner};
   for (int side = 0; side < shape.sides.size(); ++side) {
     const Few<int> ring = side_ring(shape.shape, side);
     for (int i = 0; shape.dimension == 3 && i < ring.size(); ++i) {

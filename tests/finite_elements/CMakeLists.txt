@@ -1,5 +1,6 @@
 easier_add_test_program(finite_elements_test finite_elements_test.cpp)
 target_link_libraries(finite_elements_test PRIVATE easier::finite_elements)
+target_compile_definitions(finite_elements_test PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/mesh/samples")
 easier_add_test(finite_elements.none_on_3 3 finite_elements_test)
 set_property(TEST finite_elements.none_on_3 APPEND PROPERTY ENVIRONMENT EASIER_BACKEND=none)
 easier_add_test(finite_elements.compiled 1 finite_elements_test [compiled])

@@ -1,20 +1,13 @@
 // Spaces, quadrature and bases, through the public interface. Every rank runs every test.
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
 #include <numeric>
 #include <random>
 
 #include <easier/finite_elements.hpp>
 
-#include "tests/support/catch.hpp"
+#include "tests/mesh/fixture.hpp"
 
 namespace {
 
-namespace es = easier;
-using Catch::Matchers::Contains;
-using es::CellShape;
 using es::Tensor;
 
 constexpr auto kApart = es::Continuity::discontinuous;
@@ -52,7 +45,8 @@ std::vector<std::vector<int>> pieces(int dimension, bool is_cut, std::mt19937& r
   return cells;
 }
 
-double largest(const Tensor& x) {
+/// NaN if any number is.
+double peak(const Tensor& x) {
   return es::max_along(es::reshape(es::max(es::abs(x)), {-1})).item();
 }
 
@@ -60,26 +54,7 @@ Tensor along(const Tensor& points, int axis) {
   return points.shape().size() == 1 ? points[axis] : points[{es::each, axis}];
 }
 
-struct Fixture {
-  es::Runtime runtime{MPI_COMM_WORLD};
-  std::filesystem::path folder;
-
-  Fixture() {
-    int process = getpid();
-    MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    folder = std::filesystem::temp_directory_path() / ("elements_test." + std::to_string(process));
-    if (runtime.rank() == 0) std::filesystem::create_directories(folder);
-  }
-  ~Fixture() {
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (runtime.rank() == 0) std::filesystem::remove_all(folder);
-  }
-
-  es::Mesh read(const std::string& text) {
-    if (runtime.rank() == 0) std::ofstream{folder / "mesh"} << text;
-    return es::read_mesh(runtime, folder / "mesh");
-  }
-
+struct Elements : Fixture {
   /// The unit square or cube of n boxes along an axis, whose inner nodes are moved at random.
   es::Mesh shuffled(const Grid& grid, int n, double jitter = 0.2) {
     const int dimension = grid.dimension, m = n + 1;
@@ -131,7 +106,7 @@ es::MatrixTerms penalty_terms(const es::Basis& jump, const es::Basis& mean,
 
 }  // namespace
 
-TEST_CASE_METHOD(Fixture, "A quadrature is exact to its degree") {
+TEST_CASE_METHOD(Elements, "A quadrature is exact to its degree") {
   for (const Grid& grid : kGrids) {
     const es::Mesh mesh = shuffled(grid, grid.dimension == 2 ? 2 : 1, 0);
     for (const int degree : {0, 1, 2, 3, 4, 7, es::Quadrature::kMaxDegree}) {
@@ -148,23 +123,23 @@ TEST_CASE_METHOD(Fixture, "A quadrature is exact to its degree") {
   }
 }
 
-TEST_CASE_METHOD(Fixture, "Weights and Jacobians measure the cells") {
+TEST_CASE_METHOD(Elements, "Weights and Jacobians measure the cells") {
   for (const Grid& grid : kGrids) {
     CAPTURE(grid.name);
     const es::Mesh mesh = shuffled(grid, 2);
     const es::Quadrature dx{mesh, 3}, middle{mesh, 1};
-    CHECK(largest(dx.integrate_each(1) - mesh.cells().volume) < 1e-15);
+    CHECK(peak(dx.integrate_each(1) - mesh.cells().volume) < 1e-15);
     if (grid.is_cut[0] != grid.is_cut[1]) continue;
     const Tensor jacobian = middle.jacobians()[0],
                  corners = mesh.corners(mesh.cells())(mesh.nodes().position);
     const int parts = !grid.is_cut[0] ? 1 : grid.dimension == 2 ? 2 : 6;
-    CHECK(largest(es::det(jacobian) - parts * middle.weights()[0]) < 1e-15);
+    CHECK(peak(es::det(jacobian) - parts * middle.weights()[0]) < 1e-15);
     if (grid.is_cut[0])
-      CHECK(largest(es::transpose(jacobian) - (corners[es::Range{1}] - corners[0])) < 1e-15);
+      CHECK(peak(es::transpose(jacobian) - (corners[es::Range{1}] - corners[0])) < 1e-15);
   }
 }
 
-TEST_CASE_METHOD(Fixture, "Cells share the unknowns of their corners, edges and faces") {
+TEST_CASE_METHOD(Elements, "Cells share the unknowns of their corners, edges and faces") {
   for (const Grid& grid : kGrids) {
     const int n = grid.dimension == 2 ? 3 : 2;
     const es::Mesh mesh = shuffled(grid, n);
@@ -175,16 +150,16 @@ TEST_CASE_METHOD(Fixture, "Cells share the unknowns of their corners, edges and 
       CHECK(space.size() == std::pow(n * degree + 1, grid.dimension));
       const Tensor& x = space.position();
       CHECK(es::all(space.on_boundary() == es::any_along(x == 0 || x == 1)).item<bool>());
-      CHECK(largest(es::Basis{space, dx}.value(x) - dx.points()) < 1e-14);
+      CHECK(peak(es::Basis{space, dx}.value(x) - dx.points()) < 1e-14);
       const es::Basis both{space, ds};
-      CHECK(largest(both.right().value(x) - ds.points()) < 1e-14);
-      CHECK(largest(both.jump().value(es::sin(es::element_index(space)))) < 1e-13);
+      CHECK(peak(both.right().value(x) - ds.points()) < 1e-14);
+      CHECK(peak(both.jump().value(es::sin(es::element_index(space)))) < 1e-13);
       if (degree == 1) CHECK(x.collect() == mesh.nodes().position.collect());
     }
   }
 }
 
-TEST_CASE_METHOD(Fixture, "The highest degree is well conditioned") {
+TEST_CASE_METHOD(Elements, "The highest degree is well conditioned") {
   constexpr int degree = es::Space::kMaxDegree;
   for (const Grid& grid : {kTriangles, kSquares, kTetrahedra, kCubes}) {
     CAPTURE(grid.name);
@@ -197,11 +172,11 @@ TEST_CASE_METHOD(Fixture, "The highest degree is well conditioned") {
           (grid.dimension == 2 ? 7 : 20));
     const Tensor u = es::pow(es::mean_along(space.position()), degree);
     const Tensor slope = degree * es::pow(es::mean_along(dx.points()), degree - 1);
-    CHECK(largest(es::sum_along(phi.gradient(u)) - slope) < 1e-12);
+    CHECK(peak(es::sum_along(phi.gradient(u)) - slope) < 1e-12);
   }
 }
 
-TEST_CASE_METHOD(Fixture, "Each basis function obeys Gauss's theorem") {
+TEST_CASE_METHOD(Elements, "Each basis function obeys Gauss's theorem") {
   for (const Grid& grid : kGrids) {
     const es::Mesh mesh = shuffled(grid, 2);
     const es::Quadrature dx{mesh, 5}, rim{mesh, mesh.boundary(), 5}, ds{mesh, mesh.faces(), 5};
@@ -214,13 +189,13 @@ TEST_CASE_METHOD(Fixture, "Each basis function obeys Gauss's theorem") {
       const Tensor around =
           es::Basis{space, rim}.integrate(es::dot_along(rim.points(), rim.normals())) +
           es::Basis{space, ds}.jump().integrate(es::dot_along(ds.points(), ds.normals()));
-      CHECK(largest(inside) > 1e-3);
-      CHECK(largest(inside - around) < 1e-14);
+      CHECK(peak(inside) > 1e-3);
+      CHECK(peak(inside - around) < 1e-14);
     }
   }
 }
 
-TEST_CASE_METHOD(Fixture, "Elasticity is the same with a matrix and without", "[compiled]") {
+TEST_CASE_METHOD(Elements, "Elasticity is the same with a matrix and without", "[compiled]") {
   for (const Grid& grid : {kMixed, kCubes}) {
     CAPTURE(grid.name);
     const es::Mesh mesh = shuffled(grid, 2);
@@ -234,12 +209,12 @@ TEST_CASE_METHOD(Fixture, "Elasticity is the same with a matrix and without", "[
         es::element_terms(phi.unknowns(), es::einsum("q,qib,qja->iajb", {dx.weights(), g, g}))};
     Tensor product;
     es::compile([&] { product = phi.integrate_gradient(es::transpose(phi.gradient(u))); })();
-    CHECK(largest(product) > 0.1);
-    CHECK(largest(product - assembly.matrix()(u)) < 1e-13);
+    CHECK(peak(product) > 0.1);
+    CHECK(peak(product - assembly.matrix()(u)) < 1e-13);
   }
 }
 
-TEST_CASE_METHOD(Fixture, "Dirichlet and Neumann conditions give a cubic exactly") {
+TEST_CASE_METHOD(Elements, "Dirichlet and Neumann conditions give a cubic exactly") {
   for (const es::Mesh& mesh : {es::rectangle_mesh(runtime, {3, 2}),
                                es::box_mesh(runtime, {2, 1, 1}, CellShape::hexahedron)}) {
     const es::Space space{mesh, 3};
@@ -252,7 +227,7 @@ TEST_CASE_METHOD(Fixture, "Dirichlet and Neumann conditions give a cubic exactly
         phi.integrate(-6 * es::sum_along(dx.points())) + es::Basis{space, ds}.integrate(slope);
     const es::Assembly system{runtime, stiffness(phi, dx), fixed};
     CHECK(es::sum(fixed).item() == (mesh.dimension() == 2 ? 7 + 10 - 1 : 16 + 28 - 4));
-    CHECK(largest(solve(system, system.right_side(load, exact)) - exact) < 1e-10);
+    CHECK(peak(solve(system, system.right_side(load, exact)) - exact) < 1e-10);
 
     const auto A = [&](const Tensor& v) { return phi.integrate_gradient(phi.gradient(v)); };
     const auto held = [&](const Tensor& v) {
@@ -261,11 +236,11 @@ TEST_CASE_METHOD(Fixture, "Dirichlet and Neumann conditions give a cubic exactly
     const Tensor b = es::where(fixed, exact, load - A(es::where(fixed, exact, 0)));
     Tensor u{space, 0.0};
     REQUIRE(es::Solver{runtime, held, u}.solve(b, u, {.rtol = 1e-13}).converged());
-    CHECK(largest(u - exact) < 1e-10);
+    CHECK(peak(u - exact) < 1e-10);
   }
 }
 
-TEST_CASE_METHOD(Fixture, "The interior penalty method converges at order p + 1", "[compiled]") {
+TEST_CASE_METHOD(Elements, "The interior penalty method converges at order p + 1", "[compiled]") {
   const auto error = [&](int n) {
     const es::Mesh mesh = shuffled(kMixed, n, 0);
     const es::Space space{mesh, 2, kApart};
@@ -281,7 +256,7 @@ TEST_CASE_METHOD(Fixture, "The interior penalty method converges at order p + 1"
   CHECK(std::log2(error(4) / error(8)) == Approx(3).margin(0.1));
 }
 
-TEST_CASE_METHOD(Fixture, "Periodic sides share their unknowns, also with one cell between them") {
+TEST_CASE_METHOD(Elements, "Periodic sides share their unknowns, also with one cell between them") {
   const es::MeshOptions periodic{.periodic = true};
   for (const CellShape shape : {CellShape::triangle, CellShape::quadrilateral,
                                 CellShape::tetrahedron, CellShape::hexahedron}) {
@@ -295,12 +270,12 @@ TEST_CASE_METHOD(Fixture, "Periodic sides share their unknowns, also with one ce
       CHECK(space.size() == std::pow(4 * n, mesh.dimension()));
       CHECK(!es::any(space.on_boundary()).item<bool>());
       const es::Basis both{space, {mesh, mesh.faces(), 2}};
-      CHECK(largest(both.jump().value(es::sin(es::element_index(space)))) < 1e-13);
+      CHECK(peak(both.jump().value(es::sin(es::element_index(space)))) < 1e-13);
     }
   }
 }
 
-TEST_CASE_METHOD(Fixture, "A periodic problem converges at order p + 1") {
+TEST_CASE_METHOD(Elements, "A periodic problem converges at order p + 1") {
   const auto error = [&](int n) {
     const es::Mesh mesh = es::rectangle_mesh(runtime, {n, n}, CellShape::triangle, {0, 0}, {1, 1},
                                              {.periodic = true});
@@ -317,7 +292,7 @@ TEST_CASE_METHOD(Fixture, "A periodic problem converges at order p + 1") {
   CHECK(std::log2(error(4) / error(8)) == Approx(4).margin(0.15));
 }
 
-TEST_CASE_METHOD(Fixture, "Gradients are turned across a seam that rotates") {
+TEST_CASE_METHOD(Elements, "Gradients are turned across a seam that rotates") {
   const es::Mesh mesh =
       es::rectangle_mesh(runtime, {2, 2}, CellShape::quadrilateral, {0, 0}, {1, 1},
                          {.links = {{.from = "bottom", .to = "left", .degrees = 90}}});
@@ -326,10 +301,10 @@ TEST_CASE_METHOD(Fixture, "Gradients are turned across a seam that rotates") {
   // The imaginary part of (x + i y)^4 has a slope across the seam.
   const Tensor x = space.position()[0], y = space.position()[1], u = x * y * (x * x - y * y);
   const es::Basis both{space, {mesh, mesh.faces(), 4}};
-  CHECK(largest(both.jump().gradient(u)) < 1e-13);
+  CHECK(peak(both.jump().gradient(u)) < 1e-13);
 }
 
-TEST_CASE_METHOD(Fixture, "Curved cells have their own areas and normals") {
+TEST_CASE_METHOD(Elements, "Curved cells have their own areas and normals") {
   // A square of eight nodes and a straight triangle. A parabola adds 2/3 of its base by its height.
   const es::Mesh mesh = read(
       "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n9\n1 0 0 0\n2 1 0 0\n3 1 1 0\n4 0 1 0\n"
@@ -342,19 +317,19 @@ TEST_CASE_METHOD(Fixture, "Curved cells have their own areas and normals") {
   CHECK(es::max(es::Space{mesh, 4}.position()[1]).item() == 1.3);
 }
 
-TEST_CASE_METHOD(Fixture, "Interpolation keeps a field that both spaces hold") {
+TEST_CASE_METHOD(Elements, "Interpolation keeps a field that both spaces hold") {
   for (const Grid& grid : {kMixed, kTetrahedra}) {
     CAPTURE(grid.name);
     const es::Mesh mesh = shuffled(grid, 2);
     const es::Space coarse{mesh, 2}, fine{mesh, 3, kApart};
     const es::Interpolation up{coarse, fine}, down{fine, coarse};
-    CHECK(largest(up(es::pow(coarse.position(), 2)) - es::pow(fine.position(), 2)) < 1e-14);
+    CHECK(peak(up(es::pow(coarse.position(), 2)) - es::pow(fine.position(), 2)) < 1e-14);
     const Tensor u = es::sin(es::element_index(coarse));
-    CHECK(largest(down(up(u)) - u) < 1e-14);
+    CHECK(peak(down(up(u)) - u) < 1e-14);
   }
 }
 
-TEST_CASE_METHOD(Fixture, "A series has pieces that fill the mesh, and the field at their nodes") {
+TEST_CASE_METHOD(Elements, "A series has pieces that fill the mesh, and the field at their nodes") {
   const auto check = [&](const es::Space& space, int steps, std::int64_t node_count) {
     const es::Mesh& mesh = space.mesh();
     const auto field = [&](const Tensor& x) {
@@ -369,7 +344,7 @@ TEST_CASE_METHOD(Fixture, "A series has pieces that fill the mesh, and the field
     CHECK(cut.cells().size() == mesh.cells().size() * pieces);
     const Tensor u{cut.nodes(), es::hdf5(frame, "u")},
         whole{cut.cells(), es::hdf5(frame, "volume")};
-    CHECK(largest(u - field(cut.nodes().position)) < 1e-14);
+    CHECK(peak(u - field(cut.nodes().position)) < 1e-14);
     CHECK(es::sum(cut.cells().volume / whole).item() == Approx(mesh.cells().size()).epsilon(1e-13));
     return cut.boundary().size();
   };
@@ -382,15 +357,15 @@ TEST_CASE_METHOD(Fixture, "A series has pieces that fill the mesh, and the field
   CHECK(check({ring, 3}, 3, 7 * 4) == 2 * (6 + 3));
 }
 
-TEST_CASE_METHOD(Fixture, "A quadrature may have no faces") {
+TEST_CASE_METHOD(Elements, "A quadrature may have no faces") {
   const es::Mesh mesh = es::box_mesh(runtime, {1, 1, 1}, CellShape::hexahedron);
   const es::Space space{mesh, 1};
   const es::Quadrature ds{mesh, mesh.faces(), 2};
   CHECK(ds.integrate(1).item() == 0);
-  CHECK(largest(es::Basis{space, ds}.mean().integrate(1)) == 0);
+  CHECK(peak(es::Basis{space, ds}.mean().integrate(1)) == 0);
 }
 
-TEST_CASE_METHOD(Fixture, "Mistakes are refused with their cause and the caller's line") {
+TEST_CASE_METHOD(Elements, "Mistakes are refused with their cause and the caller's line") {
   const auto here = Contains("finite_elements_test.cpp:");
   const es::Mesh mesh = es::rectangle_mesh(runtime, {2, 2}), other = shuffled(kCubes, 1);
   const es::Space space{mesh, 2};
