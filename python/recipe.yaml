@@ -1,6 +1,6 @@
 # The conda package of the libraries, their headers, the launcher and the module:
 #
-#     rattler-build build --recipe python/recipe.yaml --channel conda-forge
+#     rattler-build build --recipe python/recipe.yaml --channel conda-forge --variant python=3.13
 package:
   name: easier-cpp
   version: 0.1.0
@@ -26,7 +26,7 @@ requirements:
     - ninja
     - pkg-config
   host:
-    - python >=3.11
+    - python
     - pybind11
     - llvmdev >=19
     - zlib
@@ -38,8 +38,7 @@ requirements:
     - libptscotch
     - eigen
     - sleef
-    - fmt
-    - spdlog
+    - spdlog >=1.12
     - cli11
     - libsodium
   run:

@@ -91,12 +91,30 @@ void bind_basis(Area& area) {
            "The same of its gradient, contracted with the last axis of (q, ..., d).");
 }
 
+void bind_field_series(Area& area) {
+  Class<Closable<FieldSeries>>(area, "FieldSeries", "A Series that shows each unknown of a space.")
+      .init(
+          [](const Space& space, const Path& path, bool resume, bool ranks, bool prisms) {
+            return Closable<FieldSeries>{FieldSeries{space, path, {resume, ranks, prisms}, here()}};
+          },
+          "space"_a, "path"_a, py::kw_only(), "resume"_a = false, "ranks"_a = false,
+          "prisms_for_vtk_9_7"_a = false, "Collective.")
+      .def(
+          "write",
+          [](Closable<FieldSeries>& self, double time, const py::dict& fields) {
+            self.open().write(time, named_tensors_from(fields), here());
+          },
+          "time"_a, "fields"_a, "Collective. Adds a frame of tensors on the space or the cells.")
+      .closable();
+}
+
 }  // namespace
 
 void bind_elements(Area area) {
   bind_spaces(area);
   bind_quadrature(area);
   bind_basis(area);
+  bind_field_series(area);
 }
 
 }  // namespace easier::python

@@ -50,7 +50,7 @@ for way in "$@"; do
       ;;
     conda)
       tools/bin/rattler-build build --recipe source/python/recipe.yaml --channel conda-forge \
-        --output-dir output
+        --variant python=3.13 --output-dir output
       rm -rf from_conda
       create from_conda -c "$folder/output" -c conda-forge easier-cpp scipy
       run_tutorial micromamba run --prefix "$folder/from_conda" easierrun

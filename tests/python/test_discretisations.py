@@ -45,7 +45,7 @@ def test_a_mesh_from_arrays_is_refined_and_carries_fields(runtime):
         easier.make_mesh(runtime, 2, points, [[0.0, 1, 2]])
 
 
-def test_finite_elements_are_exact_for_their_degree(runtime, mesh):
+def test_finite_elements_are_exact_for_their_degree(runtime, mesh, tmp_path):
     space, dx = easier.Space(mesh, 2), easier.Quadrature(mesh, 4)
     phi, (x, y) = easier.Basis(space, dx), space.position()
     stiffness = easier.einsum("q,qid,qjd->ij", dx.weights(), phi.gradients(), phi.gradients())
@@ -58,6 +58,8 @@ def test_finite_elements_are_exact_for_their_degree(runtime, mesh):
     top = easier.Quadrature(mesh, mesh.boundary("top"), 2)
     flux = easier.dot_along(easier.Basis(space, top).gradient(u), top.normals())
     assert top.integrate(flux).item() == pytest.approx(1)
+    easier.FieldSeries(space, tmp_path / "u.xdmf").write(0, {"height": u})
+    assert '"height"' in (tmp_path / "u.xdmf").read_text()
 
 
 def test_finite_volumes_are_exact_for_a_linear_field(runtime, mesh):
