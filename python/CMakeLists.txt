@@ -4,16 +4,22 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 REQUIRED CONFIG)
 
 set(libraries easier easier_numeric easier_mesh easier_finite_elements easier_finite_volumes)
-file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp areas/*.cpp)
-Python_add_library(easier_python MODULE WITH_SOABI ${bindings})
-target_include_directories(easier_python PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(easier_python PRIVATE ${libraries} pybind11::headers fmt::fmt)
-# The time goes into the library, and pybind11 takes most of this to compile once for each unit.
-target_compile_options(easier_python PRIVATE -O0)
+# Only a program's call is worth optimising. Each group is one unit, since pybind11's headers take
+# most of the time to compile.
+set(hot areas/programs.cpp bindings/location.cpp bindings/turns.cpp)
+file(GLOB cold CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} bindings/*.cpp areas/*.cpp)
+list(REMOVE_ITEM cold ${hot})
+add_library(easier_bindings OBJECT ${cold})
+target_compile_options(easier_bindings PRIVATE -O0)
+target_include_directories(easier_bindings PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(easier_bindings PUBLIC ${libraries} pybind11::headers Python::Module fmt::fmt)
+
+Python_add_library(easier_python MODULE WITH_SOABI ${hot})
+target_link_libraries(easier_python PRIVATE easier_bindings)
 set(package ${PROJECT_BINARY_DIR}/python/easier)
-set_target_properties(easier_python PROPERTIES
-  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} CXX_VISIBILITY_PRESET hidden
-  UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(easier_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(easier_python easier_bindings PROPERTIES
+  CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # build/python is a package that works in place, and build/bin/python3 finds it.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/easier

@@ -42,6 +42,19 @@ void def(Area& area, const char* name, Function function, const Extra&... extra)
 /// Names the class as users know it, and refuses what would yield an object without a value.
 void finish_class(py::handle type, const std::type_info& held);
 
+/// pybind11 would call a member function on a null pointer, if it got None for the object.
+template <class T, class Result, class... Parameters>
+auto on_reference(Result (T::*method)(Parameters...) const) {
+  return
+      [method](const T& self, Parameters... given) -> Result { return (self.*method)(given...); };
+}
+
+template <class Function>
+Function on_reference(Function function) {
+  static_assert(!std::is_member_function_pointer_v<Function>, "wrap it in a lambda");
+  return function;
+}
+
 template <class T, class... Bases>
 class Class {
  public:
@@ -58,7 +71,7 @@ class Class {
 
   template <class Function, class... Extra>
   Class& def(const char* name, Function function, const Extra&... extra) {
-    type_.def(name, std::move(function), py::call_guard<Turn>(), extra...);
+    type_.def(name, on_reference(std::move(function)), py::call_guard<Turn>(), extra...);
     return *this;
   }
 

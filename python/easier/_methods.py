@@ -2,7 +2,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ._core import operations
+from ._core import operations, refuse
 from ._core.tensors import Tensor, _Copy
 from ._types import method_of
 
@@ -41,6 +41,13 @@ setattr(Tensor, "ndim", property(lambda x: len(x.shape), doc="The axes of one el
 setattr(Tensor, "__hash__", object.__hash__)
 setattr(Tensor, "__copy__", lambda x: x.copy())
 setattr(Tensor, "__deepcopy__", lambda x, memo: x.copy())
+
+
+@method_of(Tensor)
+def __format__(x: Tensor, specification: str) -> str:
+    if specification:
+        refuse("a tensor cannot be formatted as a number; read its item() on all ranks first")
+    return repr(x)
 
 
 @method_of(Tensor)

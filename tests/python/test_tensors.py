@@ -181,11 +181,13 @@ def test_no_misuse_crashes(runtime, cells, tmp_path, monkeypatch):
     matrix = easier.Linsys(x, 0 * x, same_cell, easier.Reducer(same_cell))
     mesh = easier.rectangle_mesh(runtime, (1, 1))
     objects = [x, runtime, cells, same_cell, matrix, mesh, mesh.corners(mesh.cells()),
-               easier.Solver(runtime, matrix, x), easier.Checkpoint(runtime, "state")]
+               easier.Solver(runtime, matrix, x), easier.Checkpoint(runtime, "state"),
+               easier.FiniteVolumes(mesh), easier.Quadrature(mesh, 1), easier.Space(mesh, 1)]
     arguments = [None, -1, 0, 2**31 - 1, "cg", [], loop, {}, Tensor.__new__(Tensor), lambda *_: 0,
-                 *objects[:5]]
+                 easier.sqrt(2), *objects[:6]]
     functions = [value for name, value in public(easier).items() if name != "Runtime"]
     functions += [getattr(one, name) for one in objects for name in public(type(one))]
+    functions += [method for kind in classes for method in public(kind).values()]
     pick, refused = numpy.random.default_rng(1).integers, 0
     for function in filter(callable, functions):
         for count in [0] + [1, 2, 3] * 12:
@@ -199,6 +201,8 @@ def test_no_misuse_crashes(runtime, cells, tmp_path, monkeypatch):
         for name in public(kind):
             with pytest.raises((TypeError, Error)):
                 getattr(empty, name)()
+            with pytest.raises((TypeError, AttributeError)):
+                getattr(kind, name)(None)
     for one in objects:
         with pytest.raises(TypeError, match="cannot pickle"):
             pickle.dumps(one, protocol=0)
