@@ -4,21 +4,23 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 2.10 REQUIRED CONFIG)
 
 set(libraries easier easier_numeric easier_mesh easier_finite_elements easier_finite_volumes)
-# Only a program's call is worth optimising. Each group is one unit, since pybind11's headers take
-# most of the time to compile.
+# Only a program's call is worth optimising. The linker meets those objects first, and so keeps
+# their copy of pybind11's own functions. Each group is one unit, since the headers are slow.
 set(hot areas/programs.cpp bindings/location.cpp bindings/turns.cpp)
 file(GLOB cold CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} bindings/*.cpp areas/*.cpp)
 list(REMOVE_ITEM cold ${hot})
-add_library(easier_bindings OBJECT ${cold})
-target_compile_options(easier_bindings PRIVATE -O0)
-target_include_directories(easier_bindings PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(easier_bindings PUBLIC ${libraries} pybind11::headers Python::Module fmt::fmt)
+add_library(easier_python_calls OBJECT ${hot})
+target_include_directories(easier_python_calls PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(easier_python_calls
+  PUBLIC ${libraries} pybind11::headers Python::Module fmt::fmt)
 
-Python_add_library(easier_python MODULE WITH_SOABI ${hot})
-target_link_libraries(easier_python PRIVATE easier_bindings)
+Python_add_library(easier_python MODULE WITH_SOABI ${cold})
+target_compile_options(easier_python PRIVATE -O0)
+target_link_libraries(easier_python PRIVATE easier_python_calls)
 set(package ${PROJECT_BINARY_DIR}/python/easier)
-set_target_properties(easier_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-set_target_properties(easier_python easier_bindings PROPERTIES
+set_target_properties(easier_python PROPERTIES
+  OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(easier_python easier_python_calls PROPERTIES
   CXX_VISIBILITY_PRESET hidden UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # build/python is a package that works in place, and build/bin/python3 finds it.
