@@ -1,17 +1,17 @@
-// Inviscid flow around an airfoil. The physics is in roe.hpp, scheme.hpp and steady.hpp; this file
-// runs it.
+// Inviscid flow around an airfoil. The physics is in roe.hpp, scheme.hpp and steady.hpp, and its
+// derivatives in sensitivities.hpp; this file runs it.
 //
 //     airfoil mesh_NACA0012_inv.su2 --mach 0.8 --alpha 1.25 --output res
+//     airfoil mesh_NACA0012_inv.su2 --mach 0.8 --alpha 1.25 --output res --sensitivities
 //     airfoil wing.msh --mach 0.3 --alpha 4 --airfoil slat main flap --farfield inlet outlet
-#include <cerrno>
 #include <cmath>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <utility>
 
+#include "airfoil/output.hpp"
+#include "airfoil/sensitivities.hpp"
 #include "airfoil/setup.hpp"
-#include "airfoil/steady.hpp"
+#include "airfoil/taylor_test.hpp"
 
 namespace airfoil {
 namespace {
@@ -19,46 +19,18 @@ namespace {
 using example::require;
 using example::say;
 
-/// The coefficients of pressure on the boundary, and of lift and drag; and the residual, which is
-/// the root mean square of the cells' outflow, over the mass that the stream would carry through
-/// their sides.
-struct Measures {
-  es::Tensor cp, cl, cd, residual;
-
-  void take(const Domain& domain, const Balance& now, double mach, double chord) {
-    const es::Tensor push = es::dot_along(motion(now.boundary_flux), domain.boundary.normal);
-    cp = es::where(domain.is_wall, (push - domain.free_stream[3]) * (2 / (mach * mach)), 0);
-    const es::Tensor force = es::sum(cp * domain.boundary.area * domain.boundary.normal) / chord;
-    const es::Tensor wind = motion(domain.free_stream) / mach, one = es::ones_like(wind[0]);
-    const es::Tensor perimeter = domain.around({one, one});
-    cl = es::cross(wind, force);
-    cd = es::dot_along(wind, force);
-    residual =
-        es::sqrt(es::mean(es::dot_along(now.outflow, now.outflow) / (perimeter * perimeter))) /
-        mach;
-  }
-
-  std::string line(std::int64_t iterations) const {
-    return fmt::format("iterations={} residual={:.3e} cl={:.6f} cd={:.6f}", iterations,
-                       residual.item(), cl.item(), cd.item());
-  }
-};
-
-void write_surface(const es::Runtime& runtime, const std::filesystem::path& path,
-                   const Domain& domain, const es::Tensor& cp) {
-  const es::Tensor& at = domain.boundary.centroid;
-  const std::vector<double> rows = es::stack({domain.is_wall, at[0], at[1], cp}).collect_on(0);
-  if (runtime.rank() != 0) return;
-  const std::filesystem::path draft = path.string() + ".part";
-  std::ofstream file{draft};
-  file << "x,y,cp\n";
-  for (std::size_t i = 0; i < rows.size(); i += 4) {
-    if (rows[i] == 0) continue;
-    file << fmt::format("{:.9g},{:.9g},{:.9g}\n", rows[i + 1], rows[i + 2], rows[i + 3]);
-  }
-  file.close();
-  require(file.good(), "cannot write {}: {}", path.string(), std::strerror(errno));
-  std::filesystem::rename(draft, path);
+/// The derivatives of lift and drag at the steady state `w`, and if asked for, their test.
+void differentiate(es::Runtime& runtime, const Settings& s, const Domain& domain,
+                   const es::Tensor& w, double chord) {
+  const Design design{es::Tensor{runtime, s.alpha}, es::Tensor{runtime, s.mach},
+                      domain.mesh.nodes().position};
+  SteadyFlow flow{runtime, domain, design, w, chord};
+  const Sensitivities found = sensitivities(flow, design);
+  const auto& [cl, cd] = found;
+  say(runtime, stdout, "dcl_dalpha={:.7g} dcd_dalpha={:.7g} dcl_dmach={:.7g} dcd_dmach={:.7g}",
+      cl[by_alpha].item(), cd[by_alpha].item(), cl[by_mach].item(), cd[by_mach].item());
+  if (s.output) write_sensitivities(runtime, *s.output, domain, cl[by_position], cd[by_position]);
+  if (s.taylor_test) print_taylor_test(runtime, flow, design, found, bump(domain, chord));
 }
 
 void simulate(es::Runtime& runtime, const Settings& s) {
@@ -117,6 +89,7 @@ void simulate(es::Runtime& runtime, const Settings& s) {
           "the residual is still above --tolerance {} after {} --iterations; allow more, or lower "
           "--cfl, unless the flow has no steady state",
           s.tolerance, done);
+  if (s.sensitivities || s.taylor_test) differentiate(runtime, s, domain, w, chord);
 }
 
 }  // namespace

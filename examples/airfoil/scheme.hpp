@@ -16,6 +16,11 @@ struct Domain : es::FiniteVolumes {
     return es::where(is_wall, state(w[0], v - 2 * es::dot_along(v, n) * n, w[3]), far);
   }
 
+  es::Tensor perimeter() const {
+    const es::Tensor one = es::ones_like(free_stream[0]);
+    return around({one, one});
+  }
+
   es::Tensor is_wall;      // On the boundary.
   es::Tensor free_stream;  // Replicated.
   es::Reconstruction linear{*this};

@@ -24,6 +24,7 @@ struct Settings {
   std::optional<std::string> initial;
   std::optional<double> duration;
   std::optional<std::string> output;
+  bool sensitivities = false, taylor_test = false;
 };
 
 inline easier::Flags flags_for(Settings& s) {
@@ -43,6 +44,9 @@ inline easier::Flags flags_for(Settings& s) {
       .add("--initial", s.initial, "HDF5 file with each cell's density, velocity and pressure")
       .add("--duration", s.duration, "Follow the flow for this time, and seek no steady state")
       .add("--output", s.output, "Folder for airfoil.xdmf, which ParaView opens, and surface.csv")
+      .add("--sensitivities", s.sensitivities,
+           "Find how cl and cd change with --alpha, --mach and the position of each node")
+      .add("--taylor-test", s.taylor_test, "Find them, and check them against nearby flows")
       .config_file("--config");
 }
 
@@ -57,6 +61,9 @@ inline void check(const Settings& s) {
   if (s.chord) require_positive("--chord", *s.chord);
   if (s.cfl) require_positive("--cfl", *s.cfl);
   if (s.duration) require_positive("--duration", *s.duration);
+  require(
+      !s.duration || !(s.sensitivities || s.taylor_test),
+      "--sensitivities and --taylor-test need a steady flow, so they cannot go with --duration");
 }
 
 }  // namespace airfoil

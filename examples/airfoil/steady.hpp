@@ -13,11 +13,10 @@
 
 namespace airfoil {
 
-constexpr int sweeps = 20;
-
-/// An approximate dq, where `inertia` is volume / dt.
-inline es::Tensor implicit_change(const Domain& domain, const Balance& now,
-                                  const es::Tensor& inertia) {
+/// About the change of w that takes `outflow` away, where `inertia` is volume / dt.
+inline es::Tensor implicit_change(const Domain& domain, const es::Tensor& w, const Balance& now,
+                                  const es::Tensor& inertia, const es::Tensor& outflow,
+                                  int sweeps = 20) {
   const auto product = [&](const es::Tensor& dq) {
     const es::Tensor l = domain.left(dq), r = domain.right(dq);
     const es::Tensor inside = domain.inside(dq), beyond = domain.outside(inside, 0);
@@ -34,10 +33,11 @@ inline es::Tensor implicit_change(const Domain& domain, const Balance& now,
   // Undamped sweeps would never remove a checkerboard.
   const es::Tensor smoother = 0.9 * es::inverse(es::stack(columns, 1));
 
-  es::Tensor dq = -es::matmul(smoother, now.outflow);
-  for (int sweep = 1; sweep < sweeps; ++sweep)
-    dq -= es::matmul(smoother, now.outflow + product(dq));
-  return dq;
+  es::Tensor dq = -es::matmul(smoother, outflow);
+  for (int sweep = 1; sweep < sweeps; ++sweep) dq -= es::matmul(smoother, outflow + product(dq));
+
+  const es::Tensor u = motion(w);
+  return state(dq[0], (motion(dq) - u * dq[0]) * (1 / w[0]), pressure_change(u, dq));
 }
 
 class Search {
@@ -53,16 +53,14 @@ class Search {
   Balance relax(const Domain& domain, es::Tensor& w) {
     Balance now = balance(domain, w, kept_ + recovery_);
     kept_ = now.kept;
-    const es::Tensor dq = implicit_change(domain, now, wave_rate(domain, now) / cfl_);
-    const es::Tensor u = motion(w), per_density = 1 / w[0];
     const es::Tensor dw =
-        state(dq[0], (motion(dq) - u * dq[0]) * per_density, pressure_change(u, dq));
+        implicit_change(domain, w, now, wave_rate(domain, now) / cfl_, now.outflow);
 
     // Far from the solution the linear step is too bold. A cell that would change by more than a
     // third goes only that far, and halves its time step. The others lengthen theirs.
     const es::Tensor kick = es::norm_along(motion(dw)) * es::sqrt(w[0] / w[3]);
     const es::Tensor excess =
-        3 * es::max_along(es::abs(es::stack({dw[0] * per_density, kick, dw[3] / w[3]})));
+        3 * es::max_along(es::abs(es::stack({dw[0] * (1 / w[0]), kick, dw[3] / w[3]})));
     w += dw * (relaxation_ / es::max(excess, 1));
     cfl_ = es::min(es::where(excess > 1, es::max(cfl_ / 2, 0.5), 1.2 * cfl_), most_cfl_);
     return now;

@@ -1,4 +1,6 @@
 """Flows with known solutions, run through airfoil's own files and flags."""
+import dataclasses
+
 import numpy
 
 from support import plane_meshes
@@ -60,3 +62,57 @@ def sod(run, folder, n, quads=False):
     last = plane_meshes.read_frames(folder / "airfoil.xdmf")[0.2]
     error = numpy.average(abs(last["density"] - sod_solution(x, 0.2)[0]), weights=mesh.area)
     return last | {"x": x, "area": mesh.area, "cells": len(x), "error": error}
+
+
+def read_su2(path):
+    """A mesh of triangles whose boundaries are closed loops, each listed in order."""
+    rows = [line.split() for line in path.read_text().splitlines()]
+    headings = ["NELEM="], ["NPOIN="], ["MARKER_ELEMS="]
+    parts = [(rows[i - 1][-1], numpy.array(rows[i + 1:][:int(row[1])], float))
+             for i, row in enumerate(rows) if row[:1] in headings]
+    loops = {name: numpy.append(part[:, 1], part[-1, 2]).astype(int) for name, part in parts[2:]}
+    return plane_meshes.Mesh(parts[1][1][:, :2], parts[0][1][:, 1:4].astype(int), loops)
+
+
+def forces(run, folder, mesh, alpha, mach):
+    """cl and cd of a whole run for a chord of 1, from surface.csv, which has more digits."""
+    run("airfoil", mesh.write_su2(folder / "moved.su2"), f"--alpha={alpha}", f"--mach={mach}",
+        "--tolerance=1e-11", "--output", folder)
+    x, y, cp = numpy.loadtxt(folder / "surface.csv", delimiter=",", skiprows=1).T
+    wall = mesh.points[mesh.boundaries["airfoil"]] @ [1, 1j]
+    middles, sides = (wall[1:] + wall[:-1]) / 2, numpy.diff(wall)
+    inward = 1j * sides * numpy.sign((middles.conj() * sides).imag.sum())
+    face = abs(numpy.subtract.outer(x + 1j * y, middles)).argmin(axis=1)
+    force = cp @ inward[face] / numpy.exp(1j * numpy.radians(alpha))
+    return numpy.array([force.imag, force.real])
+
+
+def bump(mesh):
+    """A move of the upper surface's nodes alone, up and to the rear, by 1 at most."""
+    wall = mesh.boundaries["airfoil"]
+    x, y = mesh.points[wall].T
+    move = numpy.zeros_like(mesh.points)
+    move[wall] = numpy.outer((y > 0) * numpy.sin(numpy.pi * (x - x.min()) / numpy.ptp(x)) ** 4,
+                             [0.6, 0.8])
+    return move
+
+
+def central_difference(run, folder, mesh, alpha, mach, change):
+    """Half of what cl and cd differ by between two whole runs, with and against a change."""
+    def at(sign):
+        moved = dataclasses.replace(mesh, points=mesh.points + sign * change.get("position", 0))
+        return forces(run, folder, moved, alpha + sign * change.get("alpha", 0),
+                      mach + sign * change.get("mach", 0))
+    return (at(1) - at(-1)) / 2
+
+
+def predicted(result, folder, change):
+    """The same from a run's sensitivities."""
+    line = dict(word.split("=") for word in result.stdout.splitlines()[1].split())
+    total = sum(change.get(by, 0) * numpy.array([line[f"dcl_d{by}"], line[f"dcd_d{by}"]], float)
+                for by in ("alpha", "mach"))
+    if "position" in change:
+        table = numpy.loadtxt(folder / "sensitivities.csv", delimiter=",", skiprows=1)
+        move = change["position"][table[:, 0].astype(int)]
+        total += numpy.einsum("nfd,nd->f", table[:, 3:].reshape(-1, 2, 2), move)
+    return total

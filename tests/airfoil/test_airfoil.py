@@ -89,10 +89,41 @@ def test_a_strong_shock_settles(run, tmp_path):
     assert line["cl"] == pytest.approx(4 * numpy.radians(10) / numpy.sqrt(8), rel=0.15)
 
 
+def test_the_sensitivities_are_the_slopes_of_lift_and_drag(run, wing, tmp_path):
+    def outputs(flag, ranks):
+        result = run("airfoil", wing, "--mach=0.7", "--alpha=2", "--chord=1", "--output", tmp_path,
+                     flag, ranks=ranks)
+        fields = plane_meshes.read_frames(tmp_path / "sensitivities.xdmf")[0]
+        return result, fields, (tmp_path / "sensitivities.csv").read_text()
+    shared, shared_fields, shared_table = outputs("--sensitivities", ranks=3)
+    result, fields, table = outputs("--taylor-test", ranks=1)
+    assert result.stdout.splitlines()[:2] == shared.stdout.splitlines() and table == shared_table
+    assert all(fields[name].tobytes() == shared_fields[name].tobytes() for name in fields)
+
+    # Rounding spoils the smallest steps.
+    rows = [line.split() for line in result.stdout.splitlines()[3:]]
+    for change in "alpha", "mach", "bump":
+        orders = [row[3::2] for row in rows if row[0] == change][1:3]
+        assert numpy.array(orders, float) == pytest.approx(numpy.full((2, 2), 2), abs=0.05)
+
+    mesh, _ = cases.conformal_mesh(32, quads=False)
+    surface = numpy.loadtxt(table.splitlines()[1:], delimiter=",")
+    assert surface[:, 0].tolist() == list(range(32))
+    field = numpy.hstack([mesh.points, *(fields[f"{d}_dposition"][:, :2] for d in ("dcl", "dcd"))])
+    assert surface[:, 1:] == pytest.approx(field[:32], rel=1e-8)
+    # To shift the whole mesh changes nothing.
+    assert field[:, 2:].sum(axis=0) == pytest.approx(0, abs=1e-9)
+
+    change = {"alpha": 1e-3, "mach": 1e-4, "position": 1e-4 * cases.bump(mesh)}
+    expected = cases.central_difference(run, tmp_path, mesh, 2, 0.7, change)
+    assert cases.predicted(result, tmp_path, change) == pytest.approx(expected, rel=1e-3)
+
+
 @pytest.mark.parametrize("flags, cause", [
     ("--mach=0", "--mach must be from 0.01 to 10, not 0"),
     ("--airfoil=wing", '"farfield"; name the right ones with --airfoil'),
     ("--farfield airfoil farfield", "in both --airfoil and --farfield"),
+    ("--duration=1 --sensitivities", "cannot go with --duration"),
     ("--duration=1 --cfl=20", "blew up by iteration 10; try a --cfl below 20")])
 def test_a_mistake_gets_one_message(run, wing, flags, cause):
     result = run("airfoil", wing, "--backend=none", *flags.split(), check=False)
