@@ -151,7 +151,7 @@ Levels place_all(const Graph& graph, std::vector<Materialise> materialised,
   std::vector<Needs> needs(graph.size());
   std::map<std::pair<int, Domain>, int> firsts;
   std::map<std::pair<int, Domain>, std::int64_t> records;
-  std::vector<int> kernels(graph.size());
+  std::vector<int> kernels(graph.size()), earliest(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     needs[id] = collect_needs(graph, node, needs);
@@ -166,6 +166,7 @@ Levels place_all(const Graph& graph, std::vector<Materialise> materialised,
       place = {place.level + 2, place.domain};
     }
     kernels[id] = firsts.try_emplace({place.level, place.domain}, id).first->second;
+    earliest[id] = place.level;
     const bool joins =
         place.is_beside_transient && computes(node) && node.looping != graph::Looping::terms;
     if (joins) materialised[id] = std::max(materialised[id], Materialise::if_needed);
@@ -182,7 +183,7 @@ Levels place_all(const Graph& graph, std::vector<Materialise> materialised,
         0,
         {{place.domain, kOwnRow, place.level, loops, materialised[id] == Materialise::if_needed}}};
   }
-  return {std::move(places), std::move(materialised), std::move(kernels)};
+  return {std::move(places), std::move(materialised), std::move(kernels), std::move(earliest)};
 }
 
 /// The levels that reducers should wait for. One whose result only a later kernel wants runs there

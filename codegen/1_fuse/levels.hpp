@@ -24,6 +24,8 @@ struct Levels {
   std::vector<Materialise> materialised;
   /// Per node, materialised or not, a number for the earliest kernel that can compute it.
   std::vector<int> kernels;
+  /// Per node, the level of that kernel.
+  std::vector<int> earliest;
 };
 
 /// Places each materialised value as early as it can be, and a reducer where it is wanted.

@@ -107,17 +107,20 @@ std::int64_t cost_of_arithmetic(const Graph& graph, const Node& node, const Tuni
   return 0;
 }
 
-/// Where targets have many sources each, as nodes have edges in three dimensions, those that wait
-/// for their second target overflow the nearer caches.
-std::int64_t price_of_store(const Graph& graph, graph::SetId set, const Workplaces& places,
-                            const Tuning& tuning) {
+/// A value overflows the nearer caches if it waits for a much later kernel, as one that an adjoint
+/// needs does. So it does where targets have many sources each, as nodes have edges in three
+/// dimensions, and it waits for its second target.
+std::int64_t price_of_store(const Graph& graph, NodeId id, const Workplaces& places,
+                            const Levels& levels, const Tuning& tuning) {
   constexpr std::int64_t kManySources = 5;
+  constexpr int kManyLevels = 6;
   const graph::Schema& schema = *graph.schema;
-  const bool are_many = std::ranges::any_of(places, [&](const Workplace& place) {
-    return place.loop && schema.sets[set].size >=
-                             kManySources * schema.sets[schema.maps[*place.loop].target].size;
+  const std::int64_t size = graph[id].type.replicated() ? 0 : schema.sets[graph[id].type.set].size;
+  const bool waits_long = std::ranges::any_of(places, [&](const Workplace& place) {
+    return levels.earliest[place.kernel] - levels.earliest[id] >= kManyLevels ||
+           (place.loop && size >= kManySources * schema.sets[schema.maps[*place.loop].target].size);
   });
-  return tuning.store_price * (are_many ? 2 : 1);
+  return tuning.store_price * (waits_long ? 2 : 1);
 }
 
 /// What it costs to do something in each of these places, over doing it once.
@@ -130,8 +133,9 @@ std::int64_t cost_of_repeating(const Workplaces& places, Cost cost) {
 
 // A value is two vertices. The first stays with the source if the value is computed in its own
 // kernel alone, and the second if so are all that use it. Between them lies its way through memory.
-std::vector<NodeId> worth_storing(const Graph& graph, const std::vector<Materialise>& materialised,
-                                  const std::vector<int>& kernels, const Tuning& tuning) {
+std::vector<NodeId> worth_storing(const Graph& graph, const Levels& levels, const Tuning& tuning) {
+  const std::vector<Materialise>& materialised = levels.materialised;
+  const std::vector<int>& kernels = levels.kernels;
   const std::vector<std::optional<Load>> loads = find_loads(graph, materialised);
   const std::vector<Workplaces> workplaces = find_workplaces(graph, materialised, kernels);
   Network network;
@@ -152,7 +156,7 @@ std::vector<NodeId> worth_storing(const Graph& graph, const std::vector<Material
                          return cost_of_arithmetic(graph, graph[id], tuning);
                        }));
       const Load load{graph[id].type.components()};
-      std::int64_t cost = price_of_store(graph, graph[id].type.set, places, tuning) * load.numbers;
+      std::int64_t cost = price_of_store(graph, id, places, levels, tuning) * load.numbers;
       for (const Workplace& place : places) cost += place == own ? 0 : load.cost(place, tuning);
       network.add_edge(once[id], unstored[id], cost);
     }
@@ -190,8 +194,7 @@ void materialise_by_cost(Plan& plan) {
   // A flux that the first round stores gets a kernel, which may share its coefficients with others.
   for (int round = 0; round < 2; ++round) {
     const Levels levels = find_levels(plan.graph, plan.materialised);
-    for (const NodeId id :
-         worth_storing(plan.graph, levels.materialised, levels.kernels, plan.setting.tuning)) {
+    for (const NodeId id : worth_storing(plan.graph, levels, plan.setting.tuning)) {
       plan.materialised[id] = Materialise::always;
     }
   }

@@ -18,10 +18,18 @@ void find_sources(const Graph& graph, const Fusion& fusion, NodeId id, std::set<
   for (const NodeId operand : node.operands) find_sources(graph, fusion, operand, found);
 }
 
+bool are_regular_apart(const Plan& plan, const graph::InverseKey& both) {
+  const auto& widths = plan.setting.fixed_widths;
+  const int first = widths.at({both[0]}), second = widths.at({both[1]});
+  return first != 0 && second != 0 && first + second == widths.at(both);
+}
+
 }  // namespace
 
-std::map<NodeId, graph::InverseKey> choose_inverses(const Graph& graph, const Fusion& fusion,
+std::map<NodeId, graph::InverseKey> choose_inverses(const Plan& plan,
                                                     const std::vector<NodeId>& nodes) {
+  const Graph& graph = plan.graph;
+  const Fusion& fusion = plan.fusion;
   std::map<NodeId, graph::InverseKey> inverses;
   std::map<graph::SetId, std::map<MapId, std::set<NodeId>>> sources;
   for (const NodeId id : nodes) {
@@ -37,9 +45,11 @@ std::map<NodeId, graph::InverseKey> choose_inverses(const Graph& graph, const Fu
   for (auto& [id, inverse] : inverses) {
     const auto& maps = sources[graph.schema->maps[inverse[0]].source];
     if (maps.size() != 2 || !maps.contains(inverse[0]) || fusion.round[id] != 0) continue;
+    const graph::InverseKey both{maps.begin()->first, maps.rbegin()->first};
+    if (are_regular_apart(plan, both)) continue;
     const std::set<NodeId>& others = maps.rbegin()->second;
     if (std::ranges::any_of(maps.begin()->second, [&](NodeId x) { return others.contains(x); })) {
-      inverse = {maps.begin()->first, maps.rbegin()->first};
+      inverse = both;
     }
   }
   return inverses;

@@ -68,7 +68,7 @@ class Lowering {
   }
 
   Launch run() && {
-    inverses_ = choose_inverses(graph_, fusion_, launch_.nodes);
+    inverses_ = choose_inverses(plan_, launch_.nodes);
     if (const Domain& domain = launch_.domain; domain.count != -1) {
       const Ref entry = build_.quotient(components(domain.components)[0], domain.count_stride);
       launch_.kernel.guard = build_.less(entry, scalar(domain.count));

@@ -23,20 +23,6 @@ Value linear_tangent(const Operation& operation, const Values& tangents) {
   return tangent;
 }
 
-Value elementwise_tangent(const Operation& operation, const Values& tangents) {
-  const Function function = operation.node.function;
-  if (function == Function::cast || function == Function::where) {
-    return linear_tangent(operation, tangents);
-  }
-  const Build build = build_for(operation);
-  Cotangent sum;
-  for (int i = 0; i < std::ssize(tangents); ++i) {
-    if (tangents[i] == nullptr) continue;
-    sum = plus(build, sum, times(build, {tangents[i]}, elementwise_partial(operation, i)));
-  }
-  return multiplied_out(build, sum);
-}
-
 Value contraction_tangent(const Operation& operation, const Values& tangents) {
   const Build build = build_for(operation);
   Cotangent sum;
@@ -59,7 +45,7 @@ Value reduction_tangent(const Operation& operation, const Values& tangents) {
 
 Value tangent_of_node(const Operation& operation, const Values& tangents) {
   switch (operation.node.op) {
-    case Op::apply: return elementwise_tangent(operation, tangents);
+    case Op::apply:
     case Op::strided:
     case Op::take:
     case Op::put:
@@ -76,22 +62,43 @@ Value tangent_of_node(const Operation& operation, const Values& tangents) {
 
 }  // namespace
 
-Value Tangents::of(const Value& value) const {
+Cotangent Tangents::product_of(const Value& value) const {
   const auto found = known_.find(value.get());
-  return found == known_.end() ? nullptr : found->second;
+  return found == known_.end() ? Cotangent{} : found->second;
+}
+
+Value Tangents::of(const Value& value) const {
+  return multiplied_out(Build{value->node.where, "differentiate"}.for_terms(), product_of(value));
+}
+
+Cotangent Tangents::through_elementwise(const Operation& operation) const {
+  const Build build = build_for(operation);
+  Cotangent sum;
+  for (int i = 0; i < (is_square(operation) ? 1 : std::ssize(operation.operands)); ++i) {
+    const Cotangent tangent = product_of(operation.operands[i]);
+    if (tangent.value == nullptr) continue;
+    sum = plus(build, sum, times(build, tangent, elementwise_partial(operation, i)));
+  }
+  return times(build, sum, shared_partial(operation));
 }
 
 void Tangents::advance(const Operation& operation) {
-  Values given;
-  for (const Value& operand : operation.operands) given.push_back(of(operand));
-  if (std::ranges::count(given, nullptr) == std::ssize(given)) return;
-  const Values tangents = operation.rule != nullptr ? operation.rule->forward(operation, given)
-                                                    : Values{tangent_of_node(operation, given)};
-  for (std::size_t i = 0; i < tangents.size(); ++i) {
-    if (tangents[i] == nullptr) continue;
-    set(operation.results[i], tangents[i]);
-    if (ends_a_piece(operation, tangents[i])) evaluate(tangents[i]->context.get(), {tangents[i]});
+  const auto is_known = [&](const Value& x) { return product_of(x).value != nullptr; };
+  if (std::ranges::none_of(operation.operands, is_known)) return;
+  const graph::Node& node = operation.node;
+  if (operation.rule == nullptr && node.op == Op::apply && node.function != Function::cast &&
+      node.function != Function::where) {
+    known_[operation.results[0].get()] = through_elementwise(operation);
+  } else {
+    Values given;
+    for (const Value& operand : operation.operands) given.push_back(of(operand));
+    const Values tangents = operation.rule != nullptr ? operation.rule->forward(operation, given)
+                                                      : Values{tangent_of_node(operation, given)};
+    for (std::size_t i = 0; i < tangents.size(); ++i) set(operation.results[i], tangents[i]);
   }
+  const Value tangent = product_of(operation.results[0]).value;
+  if (tangent != nullptr && ends_a_piece(operation, tangent))
+    evaluate(tangent->context.get(), {tangent});
 }
 
 bool ends_a_piece(const Operation& operation, const Value& derivative) {

@@ -9,14 +9,17 @@ namespace easier::detail {
 /// Forward mode: the tangents of a tape's values.
 class Tangents {
  public:
-  void set(const Value& value, Value tangent) { known_[value.get()] = std::move(tangent); }
+  void set(const Value& value, Value tangent) { known_[value.get()] = {std::move(tangent)}; }
   Value of(const Value& value) const;
 
   /// From those of an operation's operands to those of its results.
   void advance(const Operation& operation);
 
  private:
-  std::unordered_map<const Expression*, Value> known_;
+  Cotangent product_of(const Value& value) const;
+  Cotangent through_elementwise(const Operation& operation) const;
+
+  std::unordered_map<const Expression*, Cotangent> known_;
 };
 
 /// Outside compile(), a long function is computed in pieces. Whether its derivative should end a

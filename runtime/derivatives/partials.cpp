@@ -73,8 +73,10 @@ Value guarded_product(const Build& build, const Value& x, const Value& factor) {
   return with_rule({rule, {x, factor}, {product}}, build.where())[0];
 }
 
+/// Outside compile(), whether a tensor's constant has been stored depends on the back end.
 bool is_finite_constant(const Value& x) {
-  return x->node.op == Op::constant && std::isfinite(graph::real_value(x->node.attribute));
+  return is_recording() && x->node.op == Op::constant &&
+         std::isfinite(graph::real_value(x->node.attribute));
 }
 
 /// Whether each entry along the reduced axis comes before the count.
@@ -115,6 +117,15 @@ Value zero_like(const Build& build, const Value& model) {
   return build.constant(0, model->type(), model->context);
 }
 
+bool is_square(const Operation& operation) {
+  return operation.node.function == Function::mul && operation.operands[0] == operation.operands[1];
+}
+
+Partial shared_partial(const Operation& operation) {
+  if (operation.node.function != Function::div) return {};
+  return {Formula{operation}.div(1, operation.operands[1])};
+}
+
 Partial elementwise_partial(const Operation& operation, int position) {
   const Formula f{operation};
   const Values& operands = operation.operands;
@@ -127,12 +138,9 @@ Partial elementwise_partial(const Operation& operation, int position) {
     case Function::add: return {};
     case Function::sub: return {.is_negated = position == 1};
     case Function::neg: return {.is_negated = true};
-    case Function::mul: return {other()};
+    case Function::mul: return {is_square(operation) ? f.add(x, x) : other()};
     case Function::fma: return {position < 2 ? other() : nullptr};
-    case Function::div: {
-      const Value reciprocal = f.div(1, operands[1]);
-      return position == 0 ? Partial{reciprocal} : negated(f.mul(y, reciprocal));
-    }
+    case Function::div: return position == 0 ? Partial{} : negated(y);
     case Function::abs: return {f.where(f(Function::lt, x, 0), -1, f.where(f.eq(x, 0), 0, 1))};
     case Function::min:
     case Function::max: return {f.where(f.eq(operands[0], operands[1]), 0.5, 1), f.eq(x, y)};
@@ -225,9 +233,12 @@ Cotangent times(const Build& build, const Cotangent& x, const Partial& partial) 
   if (partial.is_negated) result.value = build.apply(Function::neg, {result.value});
   if (const Value& factor = partial.factor) {
     const Value plain = multiplied_out(build, result);
-    result = x.has_holes && !is_finite_constant(factor)
-                 ? Cotangent{guarded_product(build, plain, factor), nullptr, true}
-                 : Cotangent{plain, factor, x.has_holes};
+    result = {plain, factor, x.has_holes};
+    if (x.has_holes) {
+      result = {is_finite_constant(factor) ? multiplied_out(build, result)
+                                           : guarded_product(build, plain, factor),
+                nullptr, true};
+    }
   }
   if (partial.mask == nullptr) return result;
   Value taken = multiplied_out(build, result), left = build.like(taken, 0);

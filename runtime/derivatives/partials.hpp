@@ -23,7 +23,11 @@ inline Build build_for(const Operation& operation) {
 
 Value zero_like(const Build& build, const Value& model);
 
-/// Of Op::apply, by the operand at a position. A cast has none.
+/// x * x, whose first partial stands for both.
+bool is_square(const Operation& operation);
+/// The derivative of Op::apply is a factor that all operands share, times one for the operand at a
+/// position. A cast has neither.
+Partial shared_partial(const Operation& operation);
 Partial elementwise_partial(const Operation& operation, int position);
 
 /// A reduction's derivative is the sum of its terms' derivatives, each times this.

@@ -11,9 +11,10 @@
 namespace easier::detail {
 namespace {
 
-/// Whether a start is a number within the axis. Any other is left for the run to report.
+/// Whether a start is a C++ number within the axis. Any other is left for the run to report.
 bool is_fixed(const Value& start, const Value& whole, const Shape& part, std::int64_t axis) {
-  return start->node.op == Op::constant && start->node.attribute >= 0 &&
+  return start->node.op == Op::constant && start->context == nullptr &&
+         start->node.attribute >= 0 &&
          start->node.attribute + part[axis] <= whole->type().shape[axis];
 }
 
@@ -150,13 +151,15 @@ void Adjoints::through_node(const Operation& operation, const Cotangent& seed) {
 
 void Adjoints::through_elementwise(const Operation& operation, const Cotangent& seed) {
   const Build build = build_for(operation);
-  for (int i = 0; i < std::ssize(operation.operands); ++i) {
-    if (!operation.is_followed[i]) continue;
-    const Value& x = operation.operands[i];
-    of(x).add(build, operation.node.function == Function::cast
-                         ? Cotangent{build.cast(multiplied_out(build, seed), x->type().dtype),
-                                     nullptr, seed.has_holes}
-                         : times(build, seed, elementwise_partial(operation, i)));
+  const Values& x = operation.operands;
+  if (operation.node.function == Function::cast) {
+    const Value converted = build.cast(multiplied_out(build, seed), x[0]->type().dtype);
+    return of(x[0]).add(build, {converted, nullptr, seed.has_holes});
+  }
+  const Cotangent shared = times(build, seed, shared_partial(operation));
+  for (int i = 0; i < (is_square(operation) ? 1 : std::ssize(x)); ++i) {
+    if (operation.is_followed[i])
+      of(x[i]).add(build, times(build, shared, elementwise_partial(operation, i)));
   }
 }
 
