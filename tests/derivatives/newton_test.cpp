@@ -26,7 +26,7 @@ void require_exact_matrix(es::Runtime& runtime, const es::TensorFunction& f, con
 
 }  // namespace
 
-TEST_CASE("Newton converges quadratically on Bratu's problem, with the same bits on any ranks") {
+TEST_CASE("Newton converges quadratically on Bratu's problem, with the same bits on any ranks", "[bits]") {
   require_same_bits([](es::Runtime& runtime) {
     Bratu bratu{runtime, 33, 6};
     es::Newton newton{

@@ -29,7 +29,7 @@ TEST_CASE("L-BFGS follows Rosenbrock's valley") {
   REQUIRE(p[1].item() == Approx(0.25).margin(1e-5));
 }
 
-TEST_CASE("L-BFGS lays a membrane on an obstacle, with the same bits on any ranks") {
+TEST_CASE("L-BFGS lays a membrane on an obstacle, with the same bits on any ranks", "[bits]") {
   require_same_bits([](es::Runtime& runtime) {
     const Lattice grid{runtime, 9};
     const Tensor bump = 0.3 - 3 * (es::pow(grid.x - 0.5, 2) + es::pow(grid.y - 0.4, 2));

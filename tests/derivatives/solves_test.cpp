@@ -31,7 +31,7 @@ TEST_CASE("a linear solve has derivatives by its matrix and its right side") {
   REQUIRE(show(es::max(k)) == "1");
 }
 
-TEST_CASE("an assembled system with multigrid has an adjoint, with the same bits on any ranks") {
+TEST_CASE("an assembled system with multigrid has an adjoint, with the same bits on any ranks", "[bits]") {
   require_same_bits([](es::Runtime& runtime) {
     const Lattice grid{runtime, 24};
     const Tensor first = 2 + wiggle(grid.links), v = wiggle(grid.links, 1);

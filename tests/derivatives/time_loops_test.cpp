@@ -115,7 +115,7 @@ TEST_CASE("the gradient of a time loop has the same bits within any budget") {
   }
 }
 
-TEST_CASE("the derivatives of a time loop have the same bits on any ranks") {
+TEST_CASE("the derivatives of a time loop have the same bits on any ranks", "[bits]") {
   require_same_bits([](es::Runtime& runtime) {
     Diffusion model{runtime};
     const auto f = model.result_after([&] { es::repeat(model.step, 9, {3}); });

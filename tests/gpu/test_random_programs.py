@@ -17,3 +17,8 @@ def test_on_one_rank_and_compiled(run, tmp_path, target):
 def test_on_three_ranks(run, tmp_path):
     command = ["random_programs", "--first=3000", "--count=20"]
     assert "20 passed" in run(*command, ranks=3, env=simulated(tmp_path), timeout=600).stdout
+
+
+def test_derivatives(run, tmp_path):
+    command = ["random_programs", "--derivatives", "--first=400", "--count=15"]
+    assert "15 passed" in run(*command, env=simulated(tmp_path), timeout=600).stdout

@@ -46,6 +46,9 @@ for ranks in 1 2; do
       check "random-$first-$ranks" 200 $run random_programs --no-library-functions \
         --first $first --count $programs &
     done
+    check "random-derivatives-$ranks" 200 $run random_programs --no-library-functions \
+      --derivatives --count $programs &
+    check "derivatives-$ranks" 200 $run derivatives_test "[bits]" &
     check "poisson-$ranks" 200 $run poisson --solver gmres --preconditioner jacobi --size 20 &
     check "multigrid-$ranks" 200 $run multigrid_test "[bits]" &
     check "heat-$ranks" 200 $run heat &
