@@ -20,9 +20,10 @@ own = random.Random(runtime.rank)
 
 def litter(value):
     if "--litter" in sys.argv:
+        cycle = [value, value.copy() if isinstance(value, Tensor) else None]
         if own.random() < 0.5:
-            cycle = [value, value.copy() if isinstance(value, Tensor) else None]
             cycle.append(cycle)
+        del cycle
         if own.random() < 0.1:
             gc.collect()
     return value
