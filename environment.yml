@@ -26,6 +26,9 @@ dependencies:
   - cli11
   - libsodium
   - libzip
+  - pugixml
+  - lz4-c
+  - liblzma-devel
   # For the examples and the tests.
   - fftw =*=mpi_openmpi_*
   - catch2

@@ -39,6 +39,10 @@ endfunction()
 easier_find_library(metis metis.h)
 easier_find_library(sleef sleef.h)
 easier_find_library(sodium sodium.h)
+easier_find_library(pugixml pugixml.hpp)
+easier_find_library(z zlib.h)
+easier_find_library(lz4 lz4.h)
+easier_find_library(lzma lzma.h)
 
 # Debian's 64-bit PT-Scotch has the same library name as its 32-bit one, so it is linked statically.
 find_path(ptscotch_INCLUDE_DIR ptscotch.h PATH_SUFFIXES scotch-int64 scotch REQUIRED)

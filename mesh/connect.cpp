@@ -48,6 +48,8 @@ class Connector {
     share_.cell_labels = to_owners(std::move(mesh_.cell_labels), 1);
     sort_distinct(share_.cell_labels);
     share_.nodes = std::move(mesh_.nodes);
+    share_.group_edges = std::move(mesh_.group_edges);
+    share_.fields = std::move(mesh_.fields);
     return std::move(share_);
   }
 

@@ -1,6 +1,7 @@
 // What easier-mesh info prints.
 #include <easier/easier.hpp>
 
+#include "mesh/places.hpp"
 #include "mesh/state.hpp"
 
 namespace easier {
@@ -44,6 +45,35 @@ std::string cells_in_words(const Communicator& ranks, const Share& share) {
                         counts[i] == 1 ? kShapes[i].name : kShapes[i].plural);
   }
   return text;
+}
+
+/// Collective. The labels of this rank's slab of nodes.
+std::vector<Labelled> node_labels(const Communicator& ranks, const Share& share) {
+  std::vector<Index> nodes, labels;
+  for (const GroupEdge& edge : share.group_edges) {
+    nodes.insert(nodes.end(), edge.nodes.begin(), edge.nodes.end());
+    labels.insert(labels.end(), 2, edge.label);
+  }
+  std::vector<Labelled> found;
+  for (const auto& [node, label] : to_rows(ranks, share.header.node_count, nodes, labels)) {
+    found.push_back({node, label});
+  }
+  return found;
+}
+
+/// Collective. All but the times are those of the last step.
+std::string field_in_words(const Communicator& ranks, const Header& header,
+                           std::span<const Field> steps) {
+  const Field& last = steps.back();
+  const Index rows = ranks.sum(std::ssize(last.rows));
+  const Index all = last.is_on_nodes ? header.node_count : header.cell_count;
+  std::string text = fmt::format("\"{}\" on {}{}: {} {}{}", printable(last.name),
+                                 rows == all ? "" : fmt::format("{} of the ", rows),
+                                 last.is_on_nodes ? "nodes" : "cells", last.width,
+                                 last.is_integer ? "integer" : "real", last.width == 1 ? "" : "s");
+  if (steps.size() == 1) return text;
+  return fmt::format("{}, {} steps from time {} to {}", text, steps.size(), steps[0].time,
+                     last.time);
 }
 
 }  // namespace
@@ -113,6 +143,18 @@ std::string Mesh::describe() const {
   const auto regions = tally(ranks, header.regions, share.cell_labels, [](Index) { return true; });
   for (std::size_t i = 0; i < regions.size(); ++i) {
     add("region", fmt::format("\"{}\": {} cells", printable(header.regions.names[i]), regions[i]));
+  }
+  const auto groups =
+      tally(ranks, header.groups, node_labels(ranks, share), [](Index) { return true; });
+  for (std::size_t i = 0; i < groups.size(); ++i) {
+    add("group", fmt::format("\"{}\": {} nodes", printable(header.groups.names[i]), groups[i]));
+  }
+  for (auto first = share.fields.begin(); first != share.fields.end();) {
+    const auto end = std::find_if(first, share.fields.end(), [&](const Field& other) {
+      return other.name != first->name || other.is_on_nodes != first->is_on_nodes;
+    });
+    add("field", field_in_words(ranks, header, {first, end}));
+    first = end;
   }
   return text + fmt::format("dim={} points={} cells={} boundary_faces={} measure={:.15g}\n",
                             header.dimension, header.listed_points, header.cell_count,

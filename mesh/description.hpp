@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -64,6 +65,7 @@ struct Header {
   Index listed_points = 0;
   Naming boundaries;
   Naming regions;
+  Naming groups;
   std::vector<std::string> warnings;
   std::vector<Link> links;
   /// For messages, one for each link.
@@ -113,8 +115,32 @@ struct ListedFace {
   bool is_implied = false;
 };
 
+/// A piece of a curve in a group, or a point, which is its own other end.
+struct GroupEdge {
+  std::array<Index, 2> nodes{};
+  Index label = 0;
+};
+
+inline constexpr Index kMostComponents = 1 << 16;
+
+inline bool is_exact_integer(double value) {
+  return std::abs(value) < 0x1p53 && value == std::floor(value);
+}
+
+/// One time step of values on some or all of the nodes or cells. The steps of a name are together.
+struct Field {
+  std::string name;
+  bool is_on_nodes = false;
+  bool is_integer = false;
+  int width = 1;
+  double time = 0;
+  /// Ascending through the ranks. Each has `width` of the values.
+  std::vector<Index> rows;
+  std::vector<double> values;
+};
+
 /// A parser's holds the whole mesh. Once it is spread, each rank has its even slab of the nodes and
-/// of the cells, and any part of the three lists.
+/// of the cells, and any part of the lists.
 struct Description {
   Header header;
   std::vector<Node> nodes;
@@ -125,6 +151,8 @@ struct Description {
   std::vector<Labelled> cell_labels;
   std::vector<ListedFace> faces;
   std::vector<CurvedNode> curved;
+  std::vector<GroupEdge> group_edges;
+  std::vector<Field> fields;
 };
 
 }  // namespace easier::detail::mesh

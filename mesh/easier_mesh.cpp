@@ -11,7 +11,7 @@ namespace es = easier;
 int main(int argc, char** argv) {
   std::optional<std::string> command, input, output;
   bool lonlat = false, periodic = false;
-  es::Flags flags{"Describes or converts a Gmsh, SU2, fort.14, gr3 or HDF5 mesh."};
+  es::Flags flags{"Describes or converts a Gmsh, VTK, SU2, fort.14, gr3, 2dm or HDF5 mesh."};
   flags.add("COMMAND", command, "info FILE, or convert FILE OUT.h5", {"info", "convert"})
       .add("FILE", input, "The mesh")
       .add("OUT", output, "For convert: the HDF5 file to write")

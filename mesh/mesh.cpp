@@ -43,6 +43,10 @@ const std::vector<std::string>& Mesh::region_names() const {
   return state_->share.header.regions.names;
 }
 
+const std::vector<std::string>& Mesh::group_names() const {
+  return state_->share.header.groups.names;
+}
+
 std::vector<std::int64_t> Mesh::locate(const std::vector<Point>& points) const {
   detail::enter_collective(state_->runtime, "locate()");
   if (!state_->ranks.all_equal(std::string_view{reinterpret_cast<const char*>(points.data()),

@@ -232,6 +232,10 @@ Tensor Corners::mean(const Operand& on_nodes) const {
 }
 
 Tensor Mesh::is_in(const Set& set, const Names& names) const {
+  if (set == state_->node_set) {
+    detail::enter_collective(state_->runtime, "is_in()");
+    return {set, slabs(state_->marked_nodes(names))};
+  }
   const MeshState::Part& part = state_->part_of(set);
   const std::vector<bool> marks =
       state_->marked(part.is_of_sides, state_->find_names(part.is_of_sides, names));

@@ -110,6 +110,21 @@ class Refiner {
     return {{position, middle_of(depths)[0]}, is_curved};
   }
 
+  /// One that is no edge of a cell stays whole.
+  void halve_group_edges(const Places<Key>& places) {
+    std::vector<Key> keys;
+    for (const auto& [ends, label] : coarse_.group_edges) {
+      keys.push_back({std::ranges::min(ends), std::ranges::max(ends), kNone, kNone});
+    }
+    const std::vector<Index> middles = places.of(std::move(keys));
+    for (std::size_t i = 0; i < middles.size(); ++i) {
+      const auto& [ends, label] = coarse_.group_edges[i];
+      const Index middle = middles[i] == kNone ? ends[1] : coarse_.header.node_count + middles[i];
+      fine_.group_edges.push_back({{ends[0], middle}, label});
+      if (middle != ends[1]) fine_.group_edges.push_back({{middle, ends[1]}, label});
+    }
+  }
+
   /// Returns the numbers of each cell's new nodes in turn.
   std::vector<Index> make_nodes() {
     std::vector<Key> keys;
@@ -130,6 +145,7 @@ class Refiner {
     const Index old_count = coarse_.header.node_count;
     for (Index& number : numbers) number += old_count;
     fine_.header.listed_points = fine_.header.node_count = old_count + places.count();
+    halve_group_edges(places);
 
     std::vector<Index> offered = numbers;
     std::vector<Offer> offers;

@@ -21,25 +21,29 @@ void require_replaceable(const std::string& path) {
 
 using Datasets = std::vector<SavedDataset>;
 
-/// Every rank has the header, and rank 0 writes it.
+/// Every rank has the values, and rank 0 writes them.
+template <class T>
+void add_once(const MeshState& state, const std::string& name, std::vector<T> values,
+              const Shape& row, Datasets& datasets) {
+  if (state.ranks.rank() != 0) values.clear();
+  datasets.push_back(dataset_of_slabs(state.ranks, name, values, row));
+}
+
+void add_naming(const MeshState& state, const std::string& kind, const Naming& naming,
+                Datasets& datasets) {
+  std::vector<Index> pairs;
+  for (const auto& pair : naming.labels) pairs.insert(pairs.end(), pair.begin(), pair.end());
+  datasets.push_back(dataset_of_texts(state.ranks, kind + "_names", naming.names));
+  add_once(state, kind + "_labels", pairs, {2}, datasets);
+}
+
 void add_header(const MeshState& state, Index version, Datasets& datasets) {
   const Header& header = state.share.header;
-  const auto add_numbers = [&](const std::string& name, std::vector<Index> values,
-                               const Shape& row = {}) {
-    if (state.ranks.rank() != 0) values.clear();
-    datasets.push_back(dataset_of_slabs(state.ranks, name, values, row));
-  };
-  add_numbers(kConvertedMark, {version});
-  add_numbers("listed_points", {header.listed_points});
+  add_once(state, kConvertedMark, std::vector{version}, {}, datasets);
+  add_once(state, "listed_points", std::vector{header.listed_points}, {}, datasets);
   datasets.push_back(dataset_of_texts(state.ranks, "warnings", header.warnings));
-  for (const auto& [kind, naming] :
-       {std::pair<std::string, const Naming&>{"boundary", header.boundaries},
-        {"region", header.regions}}) {
-    std::vector<Index> pairs;
-    for (const auto& pair : naming.labels) pairs.insert(pairs.end(), pair.begin(), pair.end());
-    datasets.push_back(dataset_of_texts(state.ranks, kind + "_names", naming.names));
-    add_numbers(kind + "_labels", pairs, {2});
-  }
+  add_naming(state, "boundary", header.boundaries, datasets);
+  add_naming(state, "region", header.regions, datasets);
 }
 
 void add_nodes(const MeshState& state, Datasets& datasets) {
@@ -86,8 +90,7 @@ void add_links(const MeshState& state, Datasets& datasets) {
     rows.insert(rows.end(), link.motion.shift.begin(), link.motion.shift.end());
     rows.push_back(link.tolerance);
   }
-  if (state.ranks.rank() != 0) rows.clear();
-  datasets.push_back(dataset_of_slabs(state.ranks, "links", rows, {kLinkColumns}));
+  add_once(state, "links", rows, {kLinkColumns}, datasets);
   datasets.push_back(dataset_of_texts(state.ranks, "link_names", header.link_names));
   datasets.push_back(dataset_of_texts(state.ranks, "link_fault", {header.link_fault}));
 }
@@ -106,6 +109,32 @@ void add_curved_nodes(const MeshState& state, Datasets& datasets) {
   datasets.push_back(dataset_of_slabs(state.ranks, "curved_points", points, {axes}));
 }
 
+void add_groups(const MeshState& state, Datasets& datasets) {
+  add_naming(state, "group", state.share.header.groups, datasets);
+  std::vector<Index> rows;
+  for (const auto& [ends, label] : state.share.group_edges) {
+    rows.insert(rows.end(), {ends[0], ends[1], label});
+  }
+  datasets.push_back(dataset_of_slabs(state.ranks, "labelled_edges", rows, {3}));
+}
+
+void add_field_steps(const MeshState& state, Datasets& datasets) {
+  std::vector<std::string> names;
+  std::vector<Index> kinds;
+  std::vector<double> times;
+  for (const Field& field : state.share.fields) {
+    const std::string stem = fmt::format("field_{}_", names.size());
+    datasets.push_back(dataset_of_slabs(state.ranks, stem + "rows", field.rows));
+    datasets.push_back(dataset_of_slabs(state.ranks, stem + "values", field.values, {field.width}));
+    names.push_back(field.name);
+    kinds.insert(kinds.end(), {Index{field.is_on_nodes}, Index{field.is_integer}});
+    times.push_back(field.time);
+  }
+  datasets.push_back(dataset_of_texts(state.ranks, "field_names", names));
+  add_once(state, "field_kinds", kinds, {2}, datasets);
+  add_once(state, "field_times", times, {}, datasets);
+}
+
 }  // namespace
 }  // namespace detail::mesh
 
@@ -121,13 +150,16 @@ void Mesh::save(const std::string& path) const {
   Datasets datasets;
   const Share& share = state_->share;
   const bool is_plain = !ranks.any(!share.curved.empty()) && share.header.links.empty() &&
-                        share.header.link_fault.empty();
+                        share.header.link_fault.empty() && share.header.groups.names.empty() &&
+                        share.fields.empty();
   add_header(*state_, is_plain ? 2 : kConvertedVersion, datasets);
   add_nodes(*state_, datasets);
   add_elements(*state_, datasets);
   if (!is_plain) {
     add_links(*state_, datasets);
     add_curved_nodes(*state_, datasets);
+    add_groups(*state_, datasets);
+    add_field_steps(*state_, datasets);
   }
   detail::replace_hdf5(ranks, path, std::move(datasets), {});
 }

@@ -51,6 +51,9 @@ struct Share {
   std::vector<Labelled> seam_labels;
   /// Sorted by cell, and then with x running fastest.
   std::vector<CurvedNode> curved;
+  /// Any part of each, in the numbers of the mesh.
+  std::vector<GroupEdge> group_edges;
+  std::vector<Field> fields;
 
   Index cell_count() const { return std::ssize(corners) / header.width; }
   int stride() const { return std::min(header.width, 6); }

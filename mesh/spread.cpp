@@ -11,7 +11,7 @@ void spread(const Communicator& ranks, Description& mesh) {
             header.listed_points, header.source, header.format, header.origin_unit,
             header.boundaries.names, header.boundaries.labels, header.regions.names,
             header.regions.labels, header.warnings, header.links, header.link_names,
-            header.link_fault);
+            header.link_fault, header.groups.names, header.groups.labels);
 
   const auto evenly = [&](auto& rows, int width) {
     const Index count = std::ssize(rows) / width;
@@ -25,6 +25,13 @@ void spread(const Communicator& ranks, Description& mesh) {
   evenly(mesh.cell_labels, 1);
   evenly(mesh.faces, 1);
   evenly(mesh.curved, 1);
+  evenly(mesh.group_edges, 1);
+  mesh.fields.resize(ranks.max(std::ssize(mesh.fields)));
+  for (Field& field : mesh.fields) {
+    broadcast(field.name, field.is_on_nodes, field.is_integer, field.width, field.time);
+    evenly(field.rows, 1);
+    evenly(field.values, field.width);
+  }
 }
 
 }  // namespace easier::detail::mesh

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "comm/shuffle.hpp"
 #include "mesh/periodic.hpp"
 #include "mesh/sorting.hpp"
 #include "support/text.hpp"
@@ -21,6 +22,41 @@ std::vector<std::string_view> listed_in(std::string_view text) {
     text.remove_prefix(std::min(part.size() + 1, text.size()));
   }
   return parts;
+}
+
+std::vector<mesh::Index> positions_of(const Names& names, const std::vector<std::string>& known,
+                                      const std::string& source, std::string_view kind) {
+  const auto find = [&](std::string_view name) {
+    const auto found = std::ranges::find(known, name);
+    if (found != known.end() || std::ranges::count(known, lower_case(name), lower_case) != 1) {
+      return found;
+    }
+    return std::ranges::find(known, lower_case(name), lower_case);
+  };
+  const auto is_known = [&](std::string_view name) { return find(name) != known.end(); };
+  std::vector<mesh::Index> positions;
+  for (const std::string& name : names) {
+    // Only the mesh can tell the name "sea wall" from the list "north south".
+    std::vector<std::string_view> parts{name};
+    if (!is_known(name)) parts = listed_in(name);
+    if (parts.empty() || !std::ranges::all_of(parts, is_known)) {
+      throw Error(fmt::format("{} has no {} named \"{}\"; it has {}", source, kind, name,
+                              names_in_words(known)));
+    }
+    for (const std::string_view part : parts) positions.push_back(find(part) - known.begin());
+  }
+  mesh::sort_distinct(positions);
+  return positions;
+}
+
+/// Ascending: those that have a name whose position is wanted.
+std::vector<mesh::Index> labels_with(const mesh::Naming& naming, const auto& is_wanted) {
+  std::vector<mesh::Index> labels;
+  for (const auto& [label, name] : naming.labels) {
+    if (is_wanted(name)) labels.push_back(label);
+  }
+  std::ranges::sort(labels);
+  return labels;
 }
 
 std::string in_words(const MeshOptions& options) {
@@ -63,6 +99,15 @@ void make_periodic(MeshState& state, const MeshOptions& options) {
 }
 
 }  // namespace
+
+std::string names_in_words(const std::vector<std::string>& names) {
+  constexpr std::size_t most_shown = 20;
+  std::string list = names.empty() ? "none" : "";
+  for (std::size_t i = 0; i < std::min(names.size(), most_shown); ++i) {
+    list += fmt::format("{}\"{}\"", i == 0 ? "" : ", ", names[i]);
+  }
+  return names.size() > most_shown ? list + " and more" : list;
+}
 
 Mesh MeshState::make(Runtime& runtime, mesh::Description description, const MeshOptions& options,
                      const mesh::Share* parent) {
@@ -118,12 +163,9 @@ MeshState::Part& MeshState::part_of(const Set& set) {
 }
 
 std::vector<bool> MeshState::marked(bool is_of_sides, const std::vector<Index>& names) const {
-  std::vector<Index> labels;
-  for (const auto& [label, name] :
-       (is_of_sides ? share.header.boundaries : share.header.regions).labels) {
-    if (std::ranges::binary_search(names, name)) labels.push_back(label);
-  }
-  std::ranges::sort(labels);
+  const std::vector<Index> labels =
+      labels_with(is_of_sides ? share.header.boundaries : share.header.regions,
+                  [&](Index name) { return std::ranges::binary_search(names, name); });
   std::vector<bool> marks(is_of_sides ? std::ssize(share.across) : share.cell_count());
   const auto mark = [&](const std::vector<mesh::Labelled>& elements) {
     for (const auto& [element, label] : elements) {
@@ -137,33 +179,43 @@ std::vector<bool> MeshState::marked(bool is_of_sides, const std::vector<Index>& 
 
 std::vector<mesh::Index> MeshState::find_names(bool is_of_sides, const Names& names) const {
   const auto& known = (is_of_sides ? share.header.boundaries : share.header.regions).names;
-  const auto find = [&](std::string_view name) {
-    const auto found = std::ranges::find(known, name);
-    if (found != known.end() || std::ranges::count(known, lower_case(name), lower_case) != 1) {
-      return found;
-    }
-    return std::ranges::find(known, lower_case(name), lower_case);
-  };
-  const auto is_known = [&](std::string_view name) { return find(name) != known.end(); };
-  std::vector<Index> positions;
-  for (const std::string& name : names) {
-    // Only the mesh can tell the name "sea wall" from the list "north south".
-    std::vector<std::string_view> parts{name};
-    if (!is_known(name)) parts = listed_in(name);
-    if (parts.empty() || !std::ranges::all_of(parts, is_known)) {
-      constexpr std::size_t most_shown = 20;
-      std::string list = known.empty() ? "none" : "";
-      for (std::size_t i = 0; i < std::min(known.size(), most_shown); ++i) {
-        list += fmt::format("{}\"{}\"", i == 0 ? "" : ", ", known[i]);
-      }
-      throw Error(fmt::format("{} has no {} named \"{}\"; it has {}{}", share.header.source,
-                              is_of_sides ? "boundary" : "region", name, list,
-                              known.size() > most_shown ? " and more" : ""));
-    }
-    for (const std::string_view part : parts) positions.push_back(find(part) - known.begin());
+  return positions_of(names, known, share.header.source, is_of_sides ? "boundary" : "region");
+}
+
+std::vector<bool> MeshState::marked_nodes(const Names& names) const {
+  const mesh::Header& header = share.header;
+  std::vector<std::string> known;
+  for (const mesh::Naming* naming : {&header.groups, &header.boundaries, &header.regions}) {
+    known.insert(known.end(), naming->names.begin(), naming->names.end());
   }
-  mesh::sort_distinct(positions);
-  return positions;
+  mesh::sort_distinct(known);
+  const std::vector<Index> wanted =
+      positions_of(names, known, header.source, "group, boundary or region");
+  const auto labels_in = [&](const mesh::Naming& naming) {
+    return labels_with(naming, [&](Index name) {
+      return std::ranges::binary_search(
+          wanted, std::ranges::lower_bound(known, naming.names[name]) - known.begin());
+    });
+  };
+
+  std::vector<Index> found, labels = labels_in(header.groups);
+  const auto add = [&](Index label, const auto& members) {
+    if (!std::ranges::binary_search(labels, label)) return;
+    found.insert(found.end(), members.begin(), members.end());
+  };
+  for (const auto& [ends, label] : share.group_edges) add(label, ends);
+  labels = labels_in(header.boundaries);
+  for (const auto& [side, label] : share.side_labels) {
+    add(label, share.numbers(share.corners_of_side(side)));
+  }
+  labels = labels_in(header.regions);
+  for (const auto& [cell, label] : share.cell_labels) {
+    add(label, share.numbers(share.corners_of_cell(cell)));
+  }
+  const comm::Route to_slabs{ranks, header.node_count, mesh::Numbering{found}.distinct()};
+  std::vector<bool> marks(share.nodes.size());
+  for (const Index row : to_slabs.rows()) marks[row] = true;
+  return marks;
 }
 
 }  // namespace easier::detail

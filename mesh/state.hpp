@@ -11,6 +11,9 @@
 
 namespace easier::detail {
 
+/// For a message: the first few, in quotes.
+std::string names_in_words(const std::vector<std::string>& names);
+
 struct MeshState {
   using Index = mesh::Index;
 
@@ -50,6 +53,9 @@ struct MeshState {
   std::vector<bool> marked(bool is_of_sides, const std::vector<Index>& names) const;
   /// The positions of names, ascending. Throws if one is unknown.
   std::vector<Index> find_names(bool is_of_sides, const Names& names) const;
+  /// Collective. Which of this rank's slab of nodes are in a group, boundary or region of the
+  /// names.
+  std::vector<bool> marked_nodes(const Names& names) const;
 
   Runtime& runtime;
   const comm::Communicator& ranks;

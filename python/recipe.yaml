@@ -41,6 +41,9 @@ requirements:
     - spdlog >=1.12
     - cli11
     - libsodium
+    - pugixml
+    - lz4-c
+    - liblzma-devel
   run:
     - python
     - numpy >=1.24

@@ -6,7 +6,8 @@
 namespace easier::detail::mesh {
 
 inline constexpr const char* kConvertedMark = "easier_mesh_format";
-/// A mesh without links and curved nodes is written as version 2, which older releases read.
+/// A mesh without links, curved nodes, groups and fields is written as version 2, which older
+/// releases read.
 inline constexpr Index kConvertedVersion = 3;
 /// A link's row: the three rows of its rotation, its shift and its tolerance.
 inline constexpr int kLinkColumns = 13;

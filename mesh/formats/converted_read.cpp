@@ -138,6 +138,45 @@ void read_curved_nodes(const Hdf5File& file, const Communicator& ranks, Descript
   }
 }
 
+void read_groups(const Hdf5File& file, const Communicator& ranks, Description& mesh) {
+  mesh.header.groups = read_naming(file, "group");
+  const Slab slab = Slabs{ranks, file.extent("labelled_edges", 3, 3).rows}.own();
+  const std::vector<Index> rows = file.integers("labelled_edges", slab);
+  for (Index i = 0; i < slab.size(); ++i) {
+    mesh.group_edges.push_back({{rows[3 * i], rows[3 * i + 1]}, rows[3 * i + 2]});
+    for (const Index node : mesh.group_edges.back().nodes) {
+      require_below(file, "labelled_edges", slab.first + i, node, mesh.header.node_count, "points");
+    }
+  }
+}
+
+void read_fields(const Hdf5File& file, const Communicator& ranks, Description& mesh) {
+  const std::vector<std::string> names = file.strings("field_names");
+  const Index count = std::ssize(names);
+  if (file.extent("field_kinds", 2, 2).rows != count ||
+      file.extent("field_times", 1, 1).rows != count) {
+    file.fail("field_names", "must have a row for each kind and time");
+  }
+  const std::vector<Index> kinds = file.integers("field_kinds", {0, count});
+  const std::vector<double> times = file.reals("field_times", {0, count});
+  for (Index i = 0; i < count; ++i) {
+    const std::string rows = fmt::format("field_{}_rows", i),
+                      values = fmt::format("field_{}_values", i);
+    const auto [size, width] = file.extent(values, 1, kMostComponents);
+    if (file.extent(rows, 1, 1).rows != size)
+      file.fail(rows, "must have as many rows as its values");
+    const Slab slab = Slabs{ranks, size}.own();
+    const Field& field = mesh.fields.emplace_back(
+        Field{names[i], kinds[2 * i] != 0, kinds[2 * i + 1] != 0, width, times[i],
+              file.integers(rows, slab), file.any_reals(values, slab)});
+    for (Index k = 0; k < slab.size(); ++k) {
+      require_below(file, rows.c_str(), slab.first + k, field.rows[k],
+                    field.is_on_nodes ? mesh.header.node_count : mesh.header.cell_count,
+                    field.is_on_nodes ? "points" : "cells");
+    }
+  }
+}
+
 }  // namespace
 
 bool is_converted(const std::string& path) {
@@ -163,6 +202,8 @@ Description read_converted(const Communicator& ranks, const std::string& path) {
   if (version >= 3) {
     read_links(file, mesh.header);
     read_curved_nodes(file, ranks, mesh);
+    read_groups(file, ranks, mesh);
+    read_fields(file, ranks, mesh);
   }
   read_faces(file, ranks, mesh);
   return mesh;

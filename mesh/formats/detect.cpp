@@ -22,6 +22,15 @@ Description parse(const std::string& path, std::string_view contents) {
     if (path.ends_with(".foam")) refuse_if_foreign(path, contents);
     throw refuse("the file is empty");
   }
+  const std::vector<std::string_view>& first = lines.words();
+  if (first.size() > 2 && first[0] == "#" && lower_case(first[1]) == "vtk" &&
+      lower_case(first[2]) == "datafile") {
+    return parse_legacy_vtk(path, contents);
+  }
+  if (first[0].starts_with('<') &&
+      contents.substr(0, kTellingBytes).find("<VTKFile") != std::string_view::npos) {
+    return parse_vtu(path, contents);
+  }
   // A coastal grid's title can be anything, so the keywords count only once it is ruled out.
   if (const std::string word = lower_case(lines.words()[0]);
       word != "$meshformat" && word != "$comments") {
@@ -40,11 +49,13 @@ Description parse(const std::string& path, std::string_view contents) {
     const std::string word = lower_case(lines.words()[0]);
     if (word == "$meshformat" || word == "$nod") return parse_gmsh(path, contents);
     if (word == "ndime") return parse_su2(path, contents);
+    if (word == "mesh2d") return parse_sms(path, contents);
   }
   refuse_if_foreign(path, contents);
   throw refuse(
-      "the format is unknown: Gmsh starts with $MeshFormat, SU2 with NDIME=, and fort.14 and gr3 "
-      "with a title and then the numbers of elements and nodes");
+      "the format is unknown: Gmsh starts with $MeshFormat, SU2 with NDIME=, VTK with <VTKFile "
+      "or # vtk DataFile, 2dm with MESH2D, and fort.14 and gr3 with a title and then the numbers "
+      "of elements and nodes");
 }
 
 std::optional<Description> read_whole(const std::string& path) {
@@ -69,11 +80,16 @@ std::optional<Description> read_whole(const std::string& path) {
       throw;
     }
   }
+  return parse(path, contents_of(path));
+}
+
+std::string contents_of(const std::string& path) {
+  std::ifstream file{path, std::ios::binary};
   std::string contents(std::filesystem::file_size(path), '\0');
   if (!file.read(contents.data(), std::ssize(contents))) {
     throw Error(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
   }
-  return parse(path, contents);
+  return contents;
 }
 
 }  // namespace easier::detail::mesh

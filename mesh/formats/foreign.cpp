@@ -23,20 +23,13 @@ constexpr auto kAsFort14 =
     "each node, with depths positive downward, and `number 3 a b c` for each triangle";
 constexpr auto kToCgns = "export it from Fluent or its mesher as CGNS, and ";
 constexpr auto kToNastran = "export it from its program as Nastran bulk data, and ";
-constexpr auto kToVtu = "apply Merge Blocks in ParaView, save that as .vtu, and ";
-constexpr auto kInSms = "convert it to an ADCIRC mesh in SMS, or ";
 constexpr auto kIfFlat = "mesh the volume inside it with Gmsh or, if it is flat, ";
 
 constexpr ForeignFormat kForeignFormats[]{
     {"(", "\n(10", ".cas .msh.h5 .cas.h5", "an ANSYS Fluent mesh", kByGmsh, kToCgns},
     {"(0 \"", "\")\n(", "", "an ANSYS Fluent mesh", kByGmsh, kToCgns},
-    {"mesh2d", "\nnd", ".2dm", "an SMS 2DM mesh", kAsFort14, kInSms},
-    {"mesh2d", "\ne3t", "", "an SMS 2DM mesh", kAsFort14, kInSms},
-    {"mesh2d", "\ne4q", "", "an SMS 2DM mesh", kAsFort14, kInSms},
-    {"# vtk datafile", "", ".vtk", "a legacy VTK file", kByMeshio},
-    {"<", "type=\"unstructuredgrid", ".vtu", "a VTK XML file", kByMeshio},
-    {"<", "<vtkfile", ".vtp .vts .vtr .vti .vtm .pvtu .pvd", "a VTK XML file", kByMeshio, kToVtu},
-    {"\x89hdf", "vtkhdf", ".vtkhdf", "a VTKHDF file", kByMeshio, kToVtu},
+    {"\x89hdf", "vtkhdf", ".vtkhdf", "a VTKHDF file",
+     "apply Merge Blocks in ParaView, and save that as .vtu"},
     {"<", "<xdmf", ".xdmf .xmf", "an XDMF file", kByMeshio},
     {"<", "<dolfin", "", "a DOLFIN XML mesh", kByMeshio},
     {"\x89hdf", "cgnslibraryversion", ".cgns", "a CGNS file", kByGmsh},
@@ -46,7 +39,7 @@ constexpr ForeignFormat kForeignFormats[]{
     {"", "num_el_blk", ".e .exo .ex2", "an Exodus II mesh", kByMeshio},
     {"cdf\1", "", ".nc", "a netCDF file", kAsFort14},
     {"cdf\2", "", "", "a netCDF file", kAsFort14},
-    {"", "foamfile", ".foam", "an OpenFOAM mesh", kByMeshio, "write a .vtu with foamToVTK, and "},
+    {"", "foamfile", ".foam", "an OpenFOAM mesh", "write a .vtu with foamToVTK"},
     {"", "*keyword", ".k .key .dyn", "an LS-DYNA model", kByGmsh, kToNastran},
     {"*", "*node", ".inp", "an Abaqus model", kByMeshio},
     {"", "begin bulk", ".bdf .nas .fem", "a Nastran model", kByGmsh},
@@ -55,7 +48,7 @@ constexpr ForeignFormat kForeignFormats[]{
     {"-1\n", " 2411\n", ".unv", "an I-DEAS universal file", kByGmsh},
     {"", "gambit neutral file", ".neu", "a Gambit neutral file", kByGmsh},
     {"", "meshversionformatted", ".meshb", "a Medit mesh", kByMeshio},
-    {"mfem ", "\ndimension", "", "an MFEM mesh", kByMeshio, "write it with PrintVTK, and "},
+    {"mfem ", "\ndimension", "", "an MFEM mesh", "write it with PrintVTK"},
     {"", "mesh3d\ndimension", ".vol", "a Netgen mesh", kByMeshio},
     {"", "zonetype", ".tec", "a Tecplot file", kByMeshio},
     {"title", "\nvariables", "", "a Tecplot file", kByMeshio},

@@ -12,11 +12,18 @@ namespace easier::detail::mesh {
 /// Any format, by the file's contents. Nothing if it is our own, which is read in slabs.
 std::optional<Description> read_whole(const std::string& path);
 
+/// Of a regular file.
+std::string contents_of(const std::string& path);
+
 /// Any format but HDF5. `path` is for messages.
 Description parse(const std::string& path, std::string_view contents);
 
 Description parse_gmsh(const std::string& path, std::string_view contents);
 Description parse_su2(const std::string& path, std::string_view contents);
+Description parse_sms(const std::string& path, std::string_view contents);
+Description parse_legacy_vtk(const std::string& path, std::string_view contents);
+/// Also reads the files that a .pvtu names.
+Description parse_vtu(const std::string& path, std::string_view contents);
 /// Nothing if it does not start as fort.14 and gr3 do.
 std::optional<Description> parse_coastal(const std::string& path, std::string_view contents);
 

@@ -1,5 +1,6 @@
 // Gmsh's formats 2.2, 4.0 and 4.1.
 #include "mesh/formats/formats.hpp"
+#include "mesh/formats/gmsh_data.hpp"
 #include "mesh/formats/gmsh_groups.hpp"
 #include "mesh/formats/gmsh_lattice.hpp"
 #include "mesh/formats/gmsh_links.hpp"
@@ -35,16 +36,9 @@ class GmshParser {
     }
     groups_.name_labels();
     groups_.warn_of_unused_names();
-    if (has_ghosts_) {
-      listing_.warn(
-          "the file is one part of a split mesh; its ghost cells, which other parts own, are left "
-          "out");
-    }
-    if (has_high_order_) {
-      listing_.warn(
-          "cells of higher order are taken as straight between their corners, except by "
-          "Mesh::curved()");
-    }
+    if (has_ghosts_) listing_.warn_of_ghosts();
+    if (has_high_order_) listing_.warn_of_high_order();
+    std::move(data_).read(listing_);
     return std::move(listing_).finish();
   }
 
@@ -70,9 +64,8 @@ class GmshParser {
       in_.version == 22 ? read_elements_2() : read_elements_4();
     } else {
       if (kind == "periodic" && !link_section_) link_section_.emplace(in_);
-      if (kind == "nodedata" || kind == "elementdata" || kind == "elementnodedata") {
-        listing_.warn("the values that the file holds on nodes or elements are left out");
-      }
+      if (kind == "nodedata" || kind == "elementdata") data_.add_section(in_, kind == "nodedata");
+      if (kind == "elementnodedata") listing_.warn("the values of $ElementNodeData are left out");
       return false;
     }
     return true;
@@ -147,6 +140,7 @@ class GmshParser {
     in_.end_record("the element's nodes");
     const std::span<const Index> nodes{nodes_};
     listing_.add_element(type.dimension, nodes.first(type.corners), label, origin);
+    if (type.dimension > 1) data_.add_element(number, listing_.last_element(type.dimension));
 
     if (type.order == 1 || type.dimension < 2) return;
     const ShapeInfo& shape = *find_shape(type.dimension, type.corners);
@@ -216,6 +210,7 @@ class GmshParser {
   GmshInput in_;
   Listing listing_;
   GmshGroups groups_{in_, listing_};
+  GmshData data_;
   /// Of the element that is being read.
   std::vector<Index> nodes_;
   std::map<const GmshType*, std::vector<Steps>> lattices_;

@@ -77,10 +77,16 @@ void Hdf5File::read(const std::string& name, Slab rows, int columns, hid_t type,
   }
 }
 
-std::vector<double> Hdf5File::reals(const std::string& name, Slab rows) const {
-  const int columns = extent(name, 1, kMostColumns).columns;
+std::vector<double> Hdf5File::any_reals(const std::string& name, Slab rows) const {
+  const int columns = extent(name, 1, kMostComponents).columns;
   std::vector<double> values(rows.size() * columns);
   read(name, rows, columns, H5T_NATIVE_DOUBLE, values.data());
+  return values;
+}
+
+std::vector<double> Hdf5File::reals(const std::string& name, Slab rows) const {
+  const int columns = extent(name, 1, kMostColumns).columns;
+  std::vector<double> values = any_reals(name, rows);
   for (Index i = 0; i < std::ssize(values); ++i) {
     if (std::isfinite(values[i])) continue;
     fail(fmt::format("{}[{}]", name, rows.first + i / columns), fmt::format("holds {}", values[i]));

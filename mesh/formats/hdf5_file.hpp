@@ -27,6 +27,8 @@ class Hdf5File {
   Extent extent(const std::string& name, int fewest_columns, int most_columns) const;
 
   std::vector<double> reals(const std::string& name, Slab rows) const;
+  /// Also those that are not finite.
+  std::vector<double> any_reals(const std::string& name, Slab rows) const;
   std::vector<Index> integers(const std::string& name, Slab rows) const;
   std::vector<std::string> strings(const std::string& name) const;
 

@@ -45,7 +45,6 @@ Index Listing::node_tagged(Index tag, Index origin) const {
 
 void Listing::add_element(int dimension, std::span<const Index> corners, Index label,
                           Index origin) {
-  if (dimension == 0) return;
   Elements& all = elements_[dimension];
   Few<Index> nodes;
   for (const Index node : corners) nodes.push_back(node);
@@ -81,13 +80,33 @@ void Listing::name(int dimension, Index label, const std::string& name) {
   all.naming.labels.push_back({label, entry->second});
 }
 
+Field& Listing::field(Field kind, Index step) {
+  Field& field =
+      fields_.try_emplace({!kind.is_on_nodes, kind.name, step, kind.time, kind.width}, kind)
+          .first->second;
+  field.is_integer = field.is_integer && kind.is_integer;
+  return field;
+}
+
+void Listing::warn_of_high_order() {
+  if (std::exchange(has_high_order_, true)) return;
+  warn(
+      "cells of higher order are taken as straight between their corners, except by "
+      "Mesh::curved()");
+}
+
+void Listing::warn_of_ghosts() {
+  warn(
+      "the file is one part of a split mesh; its ghost cells, which other parts own, are left out");
+}
+
 void Listing::warn(std::string warning) {
   if (std::ranges::count(header.warnings, warning) == 0)
     header.warnings.push_back(std::move(warning));
 }
 
 /// A cell that is listed again, in any order of its corners, only adds its label to the first.
-void Listing::take_cells(Elements cells, Description& mesh) const {
+void Listing::take_cells(Elements cells, Description& mesh) {
   const int width = header.width;
   std::vector<Index> rows(cells.size() * width, kNone), number(cells.size());
   for (Index i = 0; i < cells.size(); ++i) {
@@ -117,6 +136,10 @@ void Listing::take_cells(Elements cells, Description& mesh) const {
   mesh.corners = std::move(rows);
   mesh.curved = std::move(cells.curved);
   for (CurvedNode& node : mesh.curved) node.cell = number[node.cell];
+  for (auto& [key, field] : fields_) {
+    if (field.is_on_nodes) continue;
+    for (Index& row : field.rows) row = row % 4 == header.dimension ? number[row / 4] : kNone;
+  }
 }
 
 /// Keeps the nodes that are corners of cells.
@@ -131,6 +154,65 @@ void Listing::take_nodes(Description& mesh) {
   }
   mesh.nodes.reserve(used.distinct().size());
   for (const Index node : used.distinct()) mesh.nodes.push_back(nodes_[node]);
+  take_groups(used, mesh);
+  for (auto& [key, field] : fields_) {
+    if (!field.is_on_nodes) continue;
+    for (Index& row : field.rows) row = used.place(row);
+  }
+}
+
+void Listing::take_groups(const Numbering& used, Description& mesh) {
+  Index strays = 0, first_stray = 0;
+  std::map<std::string, Index> places;
+  for (int dimension = 0; dimension < header.dimension - 1; ++dimension) {
+    const Elements& all = elements_[dimension];
+    for (const auto& [label, position] : all.naming.labels) {
+      const auto [entry, is_new] =
+          places.try_emplace(all.naming.names[position], std::ssize(places));
+      if (is_new) header.groups.names.push_back(entry->first);
+      header.groups.labels.push_back({label, entry->second});
+    }
+    for (Index i = 0; i < all.size(); ++i) {
+      if (all.labels[i] == kNone) continue;
+      const std::array ends{used.place(all[i].front()), used.place(all[i].back())};
+      if (std::ranges::min(ends) != kNone) {
+        mesh.group_edges.push_back({ends, all.labels[i]});
+      } else if (strays++ == 0) {
+        first_stray = all.origins[i];
+      }
+    }
+  }
+  if (strays == 0) return;
+  warn(fmt::format(
+      "points and curves of groups that are not on the corners of cells are left out ({} in all, "
+      "the first at {} {}); embed them in the mesh",
+      strays, header.origin_unit, first_stray));
+}
+
+/// Once their rows are numbers of the mesh.
+void Listing::take_fields(Description& mesh) {
+  std::vector<std::string> lost;
+  for (auto& [key, field] : fields_) {
+    const std::vector<Index> rows = std::exchange(field.rows, {});
+    const std::vector<double> values = std::exchange(field.values, {});
+    const Numbering kept{rows};
+    if (kept.distinct().empty()) {
+      lost.push_back(field.name);
+      continue;
+    }
+    field.rows = kept.distinct();
+    field.values.resize(field.rows.size() * field.width);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (rows[i] == kNone) continue;
+      std::copy_n(&values[i * field.width], field.width,
+                  &field.values[kept.place(rows[i]) * field.width]);
+    }
+    mesh.fields.push_back(std::move(field));
+  }
+  if (lost.empty()) return;
+  warn(fmt::format(
+      "fields with no value on a cell or a corner are left out ({} in all, the first is {})",
+      lost.size(), in_quotes(lost[0])));
 }
 
 void Listing::find_plane(const std::vector<Node>& nodes) {
@@ -222,12 +304,6 @@ Description Listing::finish() && {
                                   "elements, so add a Physical Surface or Volume"
                                 : ""));
   }
-  for (int lower = 0; lower < dimension - 1; ++lower) {
-    const std::vector<std::string>& names = elements_[lower].naming.names;
-    if (names.empty()) continue;
-    warn(fmt::format("groups of {} are left out ({} in all, the first is {})",
-                     lower == 0 ? "points" : "curves", names.size(), in_quotes(names[0])));
-  }
   header.regions = std::move(cells.naming);
   header.boundaries = std::move(faces.naming);
   for (Index i = 0; i < cells.size(); ++i) {
@@ -250,6 +326,7 @@ Description Listing::finish() && {
   keep_links_of_faces();
   list_linked_sides(links, header, mesh);
   take_nodes(mesh);
+  take_fields(mesh);
   if (dimension == 2) find_plane(mesh.nodes);
   for (Node& node : mesh.nodes) node.position = flattened(node.position);
   for (CurvedNode& node : mesh.curved) node.position = flattened(node.position);

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <span>
+#include <tuple>
 
 #include "mesh/description.hpp"
 #include "mesh/formats/listed_links.hpp"
@@ -10,7 +11,8 @@
 
 namespace easier::detail::mesh {
 
-/// Elements of the highest dimension become the cells, and those of the next the listed faces.
+/// Elements of the highest dimension become the cells, those of the next the listed faces, and
+/// the others the groups.
 class Listing {
  public:
   Listing(std::string source, std::string format)
@@ -34,6 +36,8 @@ class Listing {
   std::span<const Index> corners(Index dimension, Index element) const {
     return elements_[dimension][element];
   }
+  /// What a field calls it.
+  Index last_element(int dimension) const { return (element_count(dimension) - 1) * 4 + dimension; }
   /// Gives the last element the nodes that are not its corners, unless it has collapsed.
   void curve_last(const ShapeInfo& shape, int order, std::span<const Index> nodes,
                   std::span<const Steps> steps);
@@ -44,8 +48,14 @@ class Listing {
   /// Names keep the order of their first calls.
   void name(int dimension, Index label, const std::string& name);
 
+  /// The field that is like `kind`, which is made if there is none. Its rows are positions among
+  /// the nodes, or from last_element(), or kNone. Of two values for one row, the later counts.
+  Field& field(Field kind, Index step = 0);
+
   /// Says each thing once.
   void warn(std::string warning);
+  void warn_of_high_order();
+  void warn_of_ghosts();
 
   Description finish() &&;
 
@@ -63,8 +73,10 @@ class Listing {
     }
   };
 
-  void take_cells(Elements cells, Description& mesh) const;
+  void take_cells(Elements cells, Description& mesh);
   void take_nodes(Description& mesh);
+  void take_groups(const Numbering& used, Description& mesh);
+  void take_fields(Description& mesh);
   void find_plane(const std::vector<Node>& nodes);
   /// In the coordinates of a 2-D mesh's plane.
   Point flattened(const Point& point) const;
@@ -78,6 +90,9 @@ class Listing {
   std::vector<Index> tagged_;
   std::array<Elements, 4> elements_;
   std::vector<ListedFace> implied_;
+  /// By whether it is on cells, its name, step, time and width.
+  std::map<std::tuple<bool, std::string, Index, double, int>, Field> fields_;
+  bool has_high_order_ = false;
   /// The directions of x and y, if the mesh lies in a plane that is not level.
   std::optional<std::array<Point, 2>> plane_;
   Index label_count_ = 0;

@@ -11,6 +11,14 @@ std::optional<Index> to_integer(std::string_view word) {
   return static_cast<Index>(*number);
 }
 
+std::optional<double> to_value(std::string_view word) {
+  if (const std::optional<double> number = to_number(word)) return number;
+  double value = 0;
+  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  return error == std::errc{} && stop == word.data() + word.size() ? std::optional{value}
+                                                                   : std::nullopt;
+}
+
 std::string_view Scanner::word(std::string_view what) {
   if (!has_word() && flows_) line(what);
   if (!has_word() && lines.bytes_left() == 0) cut_short(what);
@@ -40,6 +48,21 @@ double Scanner::real(std::string_view what) {
   if (!value)
     fail("expected {}, a finite number such as -1.5e3, but found {}", what, in_quotes(text));
   return *value;
+}
+
+double Scanner::value(std::string_view what) {
+  const std::string_view text = word(what);
+  const std::optional<double> number = to_value(text);
+  if (!number) fail("expected {}, but found {}", what, in_quotes(text));
+  return *number;
+}
+
+double Scanner::whole(std::string_view what) {
+  const std::string_view text = word(what);
+  const std::optional<double> number = to_number(text);
+  if (!number || *number != std::floor(*number))
+    fail("expected {}, but found {}", what, in_quotes(text));
+  return *number;
 }
 
 Index Scanner::plausible(Index count, std::string_view things) const {

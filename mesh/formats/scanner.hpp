@@ -55,6 +55,10 @@ class Scanner {
 
   Index integer(std::string_view what, Index low = 0, Index high = kHighest);
   double real(std::string_view what);
+  /// Also NaN or an infinity.
+  double value(std::string_view what);
+  /// An integer of any size.
+  double whole(std::string_view what);
   /// Refuses a number of things that the rest of the file has no room for.
   Index plausible(Index count, std::string_view things) const;
 
@@ -83,5 +87,7 @@ class Scanner {
 
 /// Also one that a spreadsheet or NumPy wrote as 3.0 or 3.0e+00.
 std::optional<Index> to_integer(std::string_view word);
+/// Also NaN or an infinity.
+std::optional<double> to_value(std::string_view word);
 
 }  // namespace easier::detail::mesh

@@ -2,8 +2,7 @@
 // above the first, plus perhaps a multiple of 10000 for the order of the solution.
 #pragma once
 
-#include "mesh/description.hpp"
-#include "mesh/shapes.hpp"
+#include "mesh/formats/vtk_cells.hpp"
 
 namespace easier::detail::mesh {
 
@@ -15,33 +14,13 @@ struct Su2Type {
   Few<int> corners;
 };
 
-/// VTK's linear and quadratic cells, whose corners come first.
+/// VTK's cells of a fixed order.
 inline Su2Type vtk_type(Index number) {
-  const auto type = [](int dimension, int corners, int nodes) {
-    Su2Type made{dimension, nodes, {}};
-    for (int i = 0; i < corners; ++i) made.corners.push_back(i);
-    return made;
-  };
-  switch (number) {
-    case 3: return type(1, 2, 2);
-    case 5: return type(2, 3, 3);
-    case 9: return type(2, 4, 4);
-    case 10: return type(3, 4, 4);
-    case 12: return type(3, 8, 8);
-    case 13: return type(3, 6, 6);
-    case 14: return type(3, 5, 5);
-    case 21: return type(1, 2, 3);
-    case 22: return type(2, 3, 6);
-    case 23: return type(2, 4, 8);
-    case 24: return type(3, 4, 10);
-    case 25: return type(3, 8, 20);
-    case 26: return type(3, 6, 15);
-    case 27: return type(3, 5, 13);
-    case 28: return type(2, 4, 9);
-    case 29: return type(3, 8, 27);
-    case 32: return type(3, 6, 18);
-    default: return {};
-  }
+  const VtkCellType type = vtk_cell_type(number);
+  if (type.nodes == 0) return {};
+  Su2Type made{type.dimension, type.nodes, {}};
+  for (int i = 0; i < type.corners; ++i) made.corners.push_back(i);
+  return made;
 }
 
 /// Above the first order, the nodes run row by row and layer by layer.

@@ -13,13 +13,14 @@ if [[ $target == mesh ]]; then
   sources=("$root"/mesh/formats/*.cpp "$root"/mesh/{cell_map,collapse,connect,geometry,locate,projection}.cpp
     "$root"/comm/*.cpp "$root"/graph/type.cpp
     "$root"/runtime/io/{checksums,fingerprint,handle}.cpp)
-  seeds=$root/tests/mesh/samples
+  seeds=("$root"/tests/mesh/{samples,from_vtk})
 else
   sources=("$root/numeric/matrix_parser.cpp")
-  seeds=$root/tests/fuzz/matrices
+  seeds=("$root/tests/fuzz/matrices")
 fi
 
-read -ra libraries < <(pkg-config --cflags --libs fmt hdf5-openmpi ompi-c)
+read -ra libraries < <(pkg-config --cflags --libs fmt hdf5-openmpi ompi-c pugixml libsodium zlib \
+  liblz4 liblzma)
 printf '#include "%s"\n' "${sources[@]}" "$root/tests/fuzz/fuzz_$target.cpp" >"$work/$target.cpp"
 clang++-19 -std=c++20 -O1 -g -ffp-contract=off -D_GLIBCXX_ASSERTIONS -DOMPI_SKIP_MPICXX \
   -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
@@ -29,4 +30,4 @@ clang++-19 -std=c++20 -O1 -g -ffp-contract=off -D_GLIBCXX_ASSERTIONS -DOMPI_SKIP
 # The limits are far above what 8 kB of input needs, and far below what a false count would take.
 nice "$work/$target" -max_total_time="${2:-600}" -max_len=8192 -timeout=5 -malloc_limit_mb=64 \
   -dict="$root/tests/fuzz/words.dict" -artifact_prefix="$work/$target-" -print_final_stats=1 \
-  "$work/$target.corpus" "$seeds" "${@:3}"
+  "$work/$target.corpus" "${seeds[@]}" "${@:3}"

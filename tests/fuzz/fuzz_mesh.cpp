@@ -38,6 +38,13 @@ void check(const Share& share) {
     assert(share.is_boundary(side) || share.is_interior_face(side));
   }
   for (const auto& [cell, label] : share.cell_labels) assert(cell < share.cell_count());
+  for (const auto& [ends, label] : share.group_edges) {
+    assert(std::ranges::min(ends) >= 0 && std::ranges::max(ends) < share.header.node_count);
+  }
+  for (const Field& field : share.fields) {
+    assert(field.values.size() == field.rows.size() * field.width && field.rows[0] >= 0 &&
+           field.rows.back() < (field.is_on_nodes ? share.header.node_count : share.cell_count()));
+  }
 }
 
 }  // namespace

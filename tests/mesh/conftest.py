@@ -23,6 +23,8 @@ def understood(text):
         measure=float(summary[5]), gap=float(gap), hash=digest,
         figures={name: float(value) for name, value in re.findall(r" (\w+)=(\S+)", text)},
         names={name: int(count) for name, count in re.findall(r'"(.*)": (\d+) ', text)},
+        values={name: [float(word) for word in row.split()]
+                for name, row in re.findall(r"^values\|(.*)\|(.*)", text, re.MULTILINE)},
         warnings=re.findall(r"^warning: (.*)", text, re.MULTILINE))
 
 

@@ -279,3 +279,35 @@ TEST_CASE_METHOD(Fixture,
   CHECK(largest(carry(mixed.nodes().position) - fine.nodes().position) < 1e-14);
   CHECK_THROWS_WITH(es::Transfer(mixed, grid(CellShape::triangle)), Contains("one is in 2-D"));
 }
+
+TEST_CASE_METHOD(Fixture, "a file's fields are tensors in the mesh's numbering") {
+  const es::Mesh mesh = read(sample("beam.msh"));
+  const es::Nodes& nodes = mesh.nodes();
+  CHECK(mesh.field_names(nodes) == std::vector<std::string>{"heat"});
+  CHECK(mesh.field_times(nodes, "heat") == Reals{0.5, 1.5});
+  CHECK(mesh.field(nodes, "heat", -2).collect() == Reals{5, 2, 3, 4, 1});
+  CHECK(mesh.field(nodes, "heat").collect()[4] == -1.5);
+  CHECK(mesh.field(mesh.cells(), "load").shape() == es::Shape{3});
+  CHECK_THROWS_WITH(mesh.field(nodes, "load"), Contains(R"(on its nodes; it has "heat")"));
+  CHECK_THROWS_WITH(mesh.field(nodes, "heat", 2), Contains("has 2 steps"));
+  CHECK_THROWS_WITH(mesh.field(mesh.faces(), "heat"), Contains("nodes or cells"));
+
+  const es::Mesh other = es::read_mesh(runtime, SAMPLES "/../from_vtk/binary_51.vtk");
+  CHECK(other.field(other.cells(), "stress").shape() == es::Shape{3, 3});
+  CHECK(other.field(other.cells(), "gmsh:physical").dtype() == es::DType::int64);
+}
+
+TEST_CASE_METHOD(Fixture, "groups of points and curves follow refinement") {
+  es::refine(es::refine(read(sample("beam.msh")))).save(folder / "fine.h5");
+  const es::Mesh mesh = es::read_mesh(runtime, folder / "fine.h5");
+  const es::Tensor x = mesh.nodes().position;
+  const auto agrees = [&](const es::Names& names, const es::Tensor& expected) {
+    return largest(es::where(mesh.is_in(mesh.nodes(), names) == expected, 0.0, 1.0)) == 0;
+  };
+  CHECK(mesh.group_names() == std::vector<std::string>{"tip", "hinge"});
+  CHECK(agrees("hinge", x[1] + x[2] == 0));
+  CHECK(agrees("Tip, foot", es::sum_along(x) == 3 || x[2] == 0));
+  CHECK(agrees("steel", es::sum_along(x) <= 1));
+  CHECK(mesh.field_names(mesh.nodes()).empty());
+  CHECK_THROWS_WITH(mesh.is_in(mesh.nodes(), "top"), Contains("no group, boundary or region"));
+}

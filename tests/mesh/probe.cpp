@@ -1,6 +1,7 @@
 // Reads many meshes in one run. For each it prints the error, or the description, the warnings, how
 // far the faces of any cell are from closing, and a hash of the geometry.
 #include <cstdio>
+#include <sstream>
 
 #include <easier/mesh.hpp>
 
@@ -36,6 +37,27 @@ std::string report_curves(const es::Mesh& mesh) {
   return " order=" + std::to_string(order) + " bulge_in_nanos=" + std::to_string(bulge * 1e9);
 }
 
+/// A line for each step of a field, and for the nodes of each name.
+std::string report_values(const es::Mesh& mesh) {
+  std::ostringstream text;
+  const auto add = [&](const std::string& title, const es::Tensor& x) {
+    text << "\nvalues|" << title << '|';
+    for (const double value : es::cast(x, es::DType::float64).collect()) text << value << ' ';
+  };
+  for (const es::Set& part : std::vector<es::Set>{mesh.nodes(), mesh.cells()}) {
+    for (const std::string& name : mesh.field_names(part)) {
+      for (int step = 0; step < std::ssize(mesh.field_times(part, name)); ++step) {
+        add(step == 0 ? name : name + "@" + std::to_string(step), mesh.field(part, name, step));
+      }
+    }
+  }
+  for (const auto& names : {mesh.group_names(), mesh.boundary_names(), mesh.region_names()}) {
+    for (const std::string& name : names) add("in " + name, mesh.is_in(mesh.nodes(), name));
+  }
+  if (mesh.nodes().depth.has_value()) add("depth", mesh.nodes().depth);
+  return text.str();
+}
+
 std::string report(const es::Mesh& mesh) {
   const es::Faces& faces = mesh.faces();
   const es::Boundary& boundary = mesh.boundary();
@@ -65,12 +87,13 @@ std::string report(const es::Mesh& mesh) {
 
 int main(int argc, char** argv) {
   std::vector<std::string> paths;
-  bool converts = false, periodic = false, curves = false;
+  bool converts = false, periodic = false, curves = false, values = false;
   es::Flags flags;
   flags.add("MESH", paths, "")
       .add("--convert", converts, "")
       .add("--periodic", periodic, "")
       .add("--curves", curves, "")
+      .add("--values", values, "")
       .defaults({.backend = "none"});
   return es::main(argc, argv, flags, [&](es::Runtime& runtime) {
     for (const std::string& path : paths) {
@@ -79,7 +102,8 @@ int main(int argc, char** argv) {
         if (converts) es::read_mesh(runtime, path).save(path + ".h5");
         const es::Mesh mesh =
             es::read_mesh(runtime, converts ? path + ".h5" : path, {.periodic = periodic});
-        text = report(mesh) + (curves ? report_curves(mesh) : "");
+        text = report(mesh) + (curves ? report_curves(mesh) : "") +
+               (values ? report_values(mesh) : "");
       } catch (const es::Error& error) {
         text = std::string{"error: "} + error.what();
       }

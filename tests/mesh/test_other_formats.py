@@ -4,17 +4,13 @@ import h5py
 # The start of each, and the name and the tool that its message must have.
 BY_CONTENT = [
     ('(0 "grid written by a mesher")\n(2 2)\n(10 (0 1 4 0 2))\n', "Fluent", "gmsh"),
-    ("MESH2D\r\nE3T 1 1 2 3 1\r\nND 1 0 0 5\r\n", "SMS 2DM", "fort.14"),
-    ("# vtk DataFile Version 3.0\ntitle\nASCII\n", "legacy VTK", "meshio"),
-    ('<?xml version="1.0"?>\n<VTKFile type="UnstructuredGrid">\n', "VTK XML", "meshio"),
-    ('<VTKFile type="PolyData">\n', "VTK XML", "ParaView"),
     ('\ufeff<?xml version="1.0" ?>\n<Xdmf Version="3.0">\n', "XDMF", "meshio"),
     ("*Heading\n part\n*Node\n1, 0., 0.\n", "Abaqus", "meshio"),
     ("$ deck\n*KEYWORD\n*NODE\n", "LS-DYNA", "Nastran"),
     ("$ deck\nBEGIN BULK\nGRID,1\n", "Nastran", "gmsh"),
     ("    -1\n  2411\n 1 1 1 11\n", "I-DEAS", "gmsh"),
     ("MeshVersionFormatted 2\nDimension 3\n", "Medit", "meshio"),
-    ("MFEM mesh v1.0\n\ndimension\n2\n", "MFEM", "meshio"),
+    ("MFEM mesh v1.0\n\ndimension\n2\n", "MFEM", "PrintVTK"),
     ("/* header */\nFoamFile\n{\n", "OpenFOAM", "foamToVTK"),
     (b"CDF\2\0\0\0\0num_el_blk", "Exodus", "meshio"),
     (b"\0\0\0PA river", "Selafin", "fort.14"),

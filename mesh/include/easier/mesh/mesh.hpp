@@ -55,7 +55,7 @@ class Mesh {
   const Corners& corners(const Set& part) const;
   /// Of faces() or a boundary.
   const Sides& sides(const Set& part) const;
-  /// With the nodes of higher order that a Gmsh file gives.
+  /// With the nodes of higher order that the file gives.
   const Curved& curved(const Block& block) const;
 
   /// From each node to the lowest of those that periodic links make it one with, or to itself.
@@ -66,10 +66,20 @@ class Mesh {
   /// names.
   const std::vector<std::string>& boundary_names() const;
   const std::vector<std::string>& region_names() const;
+  /// Of points, and in 3-D of curves.
+  const std::vector<std::string>& group_names() const;
 
   /// Collective. Booleans on `part`: which cells (of cells() or a block) lie in any of the regions,
-  /// or which faces (of faces() or a boundary) have any of the names.
+  /// which faces (of faces() or a boundary) have any of the names, or which of nodes() are corners
+  /// of any group, boundary or region of those names.
   Tensor is_in(const Set& part, const Names& names) const;
+
+  /// Collective. The file's values on nodes() or cells(), or NaN where it has none. Steps count
+  /// from 0, or back from -1. Integers are int64, and nine components have the shape {3, 3}.
+  Tensor field(const Set& part, const std::string& name, int step = -1) const;
+  std::vector<std::string> field_names(const Set& part) const;
+  /// One for each step.
+  std::vector<double> field_times(const Set& part, const std::string& name) const;
 
   /// Collective. For each point the lowest cell that holds it, or -1, on every rank. Points are in
   /// the file's coordinates: longitude and latitude, if the mesh was projected.
@@ -124,7 +134,8 @@ struct MeshOptions {
   std::vector<PeriodicLink> links{};
 };
 
-/// Collective. Reads Gmsh, SU2, fort.14, gr3, EASIER's HDF5 or our own, known by their contents.
+/// Collective. Reads Gmsh, VTK, SU2, fort.14, gr3, 2dm, EASIER's HDF5 or our own, known by their
+/// contents.
 Mesh read_mesh(Runtime& runtime, const std::string& path, const MeshOptions& options = {});
 
 /// Collective. A grid of counts[0] x counts[1] rectangles, whole or cut into two triangles each.
