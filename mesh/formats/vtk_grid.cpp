@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <set>
 
 #include "mesh/formats/listing.hpp"
 #include "mesh/formats/vtk_cells.hpp"
@@ -31,6 +32,16 @@ std::vector<double> decode_integers(std::string_view bytes, Index count, VtkNumb
              : decode_as<std::make_unsigned_t<T>>(bytes, count, is_big_endian);
 }
 
+constexpr Index kEmptyCell = 0, kPolyVertex = 2, kPolyLine = 4, kPolygon = 7, kPixel = 8,
+                kVoxel = 11;
+
+/// The ordinary type that a cell of so many nodes is, or is made of.
+Index plain_type(Index number, Index nodes) {
+  if (number == kPolyVertex || number == kPolyLine) return number - 1;
+  if (number == kPixel || number == kVoxel) return number + 1;
+  return number == kPolygon && nodes == 3 ? 5 : number == kPolygon && nodes == 4 ? 9 : number;
+}
+
 constexpr std::string_view kGhostArray = "vtkGhostType";
 
 /// The cell data in which meshio, Gmsh and others keep groups, in lower case.
@@ -47,6 +58,7 @@ class GridLister {
 
   Description run() && {
     read_field_data();
+    groups_ = find_groups();
     for (VtkPiece& piece : grid_.pieces) {
       const std::vector<Index> nodes = add_points(piece, &piece == &grid_.pieces.back());
       add_fields(piece.point_data, true, nodes);
@@ -101,43 +113,41 @@ class GridLister {
     return nodes;
   }
 
-  /// Null if the cells have none.
-  const VtkArray* find_groups(const VtkPiece& piece) {
-    for (const std::string_view name : kGroupArrays) {
+  /// The name of the cell field that holds the groups, or "".
+  std::string find_groups() {
+    std::set<std::string> candidates;
+    int lowest = 3, highest = 0;
+    for (const VtkPiece& piece : grid_.pieces) {
       for (const VtkArray& array : piece.cell_data) {
-        if (array.width == 1 && lower_case(array.name) == name &&
-            std::ranges::all_of(array.values, is_exact_integer)) {
-          return &array;
-        }
+        if (array.width != 1 || array.name.starts_with("vtk")) continue;
+        const bool is_known = std::ranges::count(kGroupArrays, lower_case(array.name)) > 0;
+        if (array.is_integer || is_known) candidates.insert(array.name);
       }
+      for (const double number : piece.types) {
+        const VtkCellType type = vtk_cell_type(plain_type(whole(number).value_or(0), 3));
+        if (type.corners == 0) continue;
+        lowest = std::min(lowest, type.dimension);
+        highest = std::max(highest, type.dimension);
+      }
+    }
+    for (const std::string_view name : kGroupArrays) {
+      const auto found = std::ranges::find(candidates, name, lower_case);
+      if (found != candidates.end()) return *found;
     }
     // Cells of a lower dimension are there to be named, so their only integers must be groups.
-    int lowest = 3, highest = 0;
-    for (const double number : piece.types) {
-      const VtkCellType type = vtk_cell_type(number == 8    ? 9
-                                             : number == 11 ? 12
-                                                            : whole(number).value_or(0));
-      if (type.corners == 0) continue;
-      lowest = std::min(lowest, type.dimension);
-      highest = std::max(highest, type.dimension);
-    }
-    std::vector<const VtkArray*> found;
-    for (const VtkArray& array : piece.cell_data) {
-      if (lowest < highest && array.width == 1 && array.is_integer &&
-          !array.name.starts_with("vtk")) {
-        found.push_back(&array);
-      }
-    }
-    if (found.size() > 1) {
-      listing_.warn(
-          "several cell fields could be the groups, so none is; name that one \"cell_tags\"");
-    }
-    return found.size() == 1 ? found[0] : nullptr;
+    if (lowest >= highest || candidates.empty()) return "";
+    if (candidates.size() == 1) return *candidates.begin();
+    listing_.warn(
+        "several cell fields could be the groups, so none is; name that one \"cell_tags\"");
+    return "";
   }
 
-  Index label_of(int dimension) {
-    if (!group_) return kNone;
-    const auto [entry, is_new] = labels_.try_emplace({dimension, *group_});
+  Index label_of(int dimension, double value) {
+    // MED's families of cells, which meshio calls cell_tags, are negative.
+    const Index lowest = groups_ == "gmsh:physical" ? 1 : 0;
+    const std::optional<Index> group = whole(value);
+    if (!group || (*group < lowest && groups_ != "cell_tags")) return kNone;
+    const auto [entry, is_new] = labels_.try_emplace({dimension, *group});
     if (is_new) entry->second = listing_.new_label();
     return entry->second;
   }
@@ -145,8 +155,8 @@ class GridLister {
   /// Returns each cell's element of the listing, or kNone.
   std::vector<Index> add_cells(const VtkPiece& piece, const std::vector<Index>& points) {
     const Header& header = listing_.header;
-    const VtkArray* groups = find_groups(piece);
-    const Index first_group = groups != nullptr && groups->name == "gmsh:physical" ? 1 : 0;
+    const auto groups = std::ranges::find(piece.cell_data, groups_, &VtkArray::name);
+    const bool has_groups = !groups_.empty() && groups != piece.cell_data.end();
     const auto ghosts = std::ranges::find(piece.cell_data, kGhostArray, &VtkArray::name);
     std::vector<Index> elements(piece.types.size(), kNone), nodes;
     Index start = 0;
@@ -169,32 +179,26 @@ class GridLister {
         if (grid_.pieces.size() == 1) listing_.warn_of_ghosts();
         continue;
       }
-      group_ = groups != nullptr ? whole(groups->values[i]) : std::nullopt;
-      if (group_ < first_group && !(group_ && lower_case(groups->name) == "cell_tags"))
-        group_.reset();
-      elements[i] = add_cell(whole(piece.types[i]).value_or(kNone), nodes);
+      elements[i] = add_cell(whole(piece.types[i]).value_or(kNone), nodes,
+                             has_groups ? groups->values[i] : std::nan(""));
     }
     return elements;
   }
 
-  Index add_cell(Index number, std::span<Index> nodes) {
-    constexpr Index empty = 0, vertices = 2, lines = 4, polygon = 7, pixel = 8, voxel = 11;
+  Index add_cell(Index number, std::span<Index> nodes, double group) {
     const Index count = std::ssize(nodes);
-    if (number == empty) return kNone;
-    if (number == vertices || number == lines) {
-      const int dimension = number == lines ? 1 : 0;
-      for (Index i = 0; i + dimension < count; ++i) {
-        listing_.add_element(dimension, nodes.subspan(i, dimension + 1), label_of(dimension),
-                             cell_count_);
+    if (number == kEmptyCell) return kNone;
+    const VtkCellType type = vtk_cell_type(plain_type(number, count));
+    if (number == kPolyVertex || number == kPolyLine) {
+      for (Index i = 0; i + type.corners <= count; ++i) {
+        listing_.add_element(type.dimension, nodes.subspan(i, type.corners),
+                             label_of(type.dimension, group), cell_count_);
       }
       return kNone;
     }
-    if (number == polygon && (count == 3 || count == 4)) number = count == 3 ? 5 : 9;
-    if (number == pixel || number == voxel) {
-      for (Index i = 3; i < count; i += 4) std::swap(nodes[i - 1], nodes[i]);
-      ++number;
+    for (Index i = 3; i < count && (number == kPixel || number == kVoxel); i += 4) {
+      std::swap(nodes[i - 1], nodes[i]);
     }
-    const VtkCellType type = vtk_cell_type(number);
     if (type.corners == 0) {
       listing_.header.fail(cell_count_,
                            "cells of type {} are not read; if they are polygons, strips or "
@@ -204,7 +208,7 @@ class GridLister {
     if (type.nodes == 0 ? count < type.corners : count != type.nodes) {
       listing_.header.fail(cell_count_, "a cell of type {} cannot have {} nodes", number, count);
     }
-    listing_.add_element(type.dimension, nodes.first(type.corners), label_of(type.dimension),
+    listing_.add_element(type.dimension, nodes.first(type.corners), label_of(type.dimension, group),
                          cell_count_);
     if (!type.between.empty()) {
       const std::vector<Steps> steps = quadratic_steps(type);
@@ -234,8 +238,7 @@ class GridLister {
   double time_ = 0;
   /// Through all pieces.
   Index point_count_ = 0, cell_count_ = 0;
-  /// Of the cell that is being added.
-  std::optional<Index> group_;
+  std::string groups_;
 };
 
 }  // namespace

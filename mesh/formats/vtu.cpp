@@ -255,12 +255,11 @@ class VtuParser {
 
 Description parse_vtu(const std::string& path, std::string_view contents) {
   VtkGrid grid;
-  bool is_parallel = false;
-  if (VtuParser parser{path, contents}; (is_parallel = parser.is_parallel())) {
-    parser.add_sources_to(grid);
-  } else {
-    parser.add_to(grid);
-  }
+  const bool is_parallel = [&] {
+    VtuParser parser{path, contents};
+    parser.is_parallel() ? parser.add_sources_to(grid) : parser.add_to(grid);
+    return parser.is_parallel();
+  }();
   return describe_grid(path, is_parallel ? "PVTU" : "VTU", std::move(grid));
 }
 
