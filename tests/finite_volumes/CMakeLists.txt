@@ -1,5 +1,6 @@
 easier_add_test_program(finite_volumes_test operators_test.cpp runs_test.cpp)
 target_link_libraries(finite_volumes_test PRIVATE easier::finite_volumes)
+target_compile_definitions(finite_volumes_test PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/mesh/samples")
 easier_add_test(finite_volumes.none_on_1 1 finite_volumes_test ~[ranks])
 set_property(TEST finite_volumes.none_on_1 APPEND PROPERTY ENVIRONMENT EASIER_BACKEND=none)
 easier_add_test(finite_volumes.cpu_on_3 3 finite_volumes_test [ranks])

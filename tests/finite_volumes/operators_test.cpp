@@ -3,20 +3,15 @@
 
 #include <easier/finite_volumes.hpp>
 
-#include "tests/support/catch.hpp"
+#include "tests/mesh/fixture.hpp"
 
 namespace {
 
-namespace es = easier;
-using Catch::Matchers::Contains;
-using es::CellShape;
 using es::Tensor;
 
 constexpr double pi = std::numbers::pi;
 
-double largest(const Tensor& x) {
-  return es::max_along(es::reshape(es::max(es::abs(x)), {-1})).item();
-}
+using ::largest;
 double largest(const es::FaceField& x) {
   return std::max(largest(x.interior), largest(x.boundary));
 }

@@ -1,43 +1,26 @@
 // Probes, histories and the time loop.
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include <easier/finite_volumes.hpp>
 
-#include "tests/support/catch.hpp"
+#include "tests/mesh/fixture.hpp"
 
 namespace {
 
-namespace es = easier;
-using Catch::Matchers::Contains;
 using Times = std::vector<double>;
 
-struct Run {
-  es::Runtime runtime{MPI_COMM_WORLD};
-  std::filesystem::path folder;
+struct Run : Fixture {
+  /// The library must make it.
+  std::filesystem::path output = folder / "output";
 
-  Run() {
-    int process = getpid();
-    MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    folder = std::filesystem::temp_directory_path() / ("runs_test." + std::to_string(process));
-  }
-  ~Run() {
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (runtime.rank() == 0) std::filesystem::remove_all(folder);
-    MPI_Barrier(MPI_COMM_WORLD);
-  }
-
-  std::string read(const char* name) const {
+  std::string text_of(const char* name) const {
     std::ostringstream text;
-    text << std::ifstream{folder / name}.rdbuf();
+    text << std::ifstream{output / name}.rdbuf();
     MPI_Barrier(MPI_COMM_WORLD);
     return text.str();
   }
   void write(const char* name, const std::string& text) const {
-    if (runtime.rank() == 0) std::ofstream{folder / name} << text;
+    if (runtime.rank() == 0) std::ofstream{output / name} << text;
   }
 };
 
@@ -64,11 +47,11 @@ TEST_CASE_METHOD(Run, "probes read their cells, or with a gradient their points"
 
 TEST_CASE_METHOD(Run, "a history goes on from a time, and refuses what is not its own", "[ranks]") {
   const auto resume = [&](const std::string& text) {
-    es::History history{runtime, folder / "h.csv", {"a"}};
+    es::History history{runtime, output / "h.csv", {"a"}};
     write("h.csv", text);
     history.resume(1);
     history.write(2, {0.5});
-    return read("h.csv");
+    return text_of("h.csv");
   };
   CHECK(resume("time,a\n0,nan\n1,2\n2,3\n3") == "time,a\n0,nan\n1,2\n2,0.5\n");
   CHECK(resume("\xEF\xBB\xBFtime,a\r\n1,2E-3\r\n\r\n") ==
@@ -77,10 +60,10 @@ TEST_CASE_METHOD(Run, "a history goes on from a time, and refuses what is not it
   CHECK_THROWS_WITH(resume("time,a\r0,1\r"), Contains("line ends"));
   CHECK_THROWS_WITH(resume("time,b\n0,1\n"), Contains("other columns"));
   CHECK_THROWS_WITH(resume("time,a\n7,1\n1,1\n"), Contains("line 3"));
-  CHECK_THROWS_WITH(es::History(runtime, folder / "h.csv", {"a"}).write(0, {1, 2}),
+  CHECK_THROWS_WITH(es::History(runtime, output / "h.csv", {"a"}).write(0, {1, 2}),
                     Contains("1 columns"));
-  CHECK(read("h.csv") == "time,a\n7,1\n1,1\n");
-  CHECK_THROWS_WITH(es::History(runtime, folder / "h.csv" / "x", {}), Contains("cannot write"));
+  CHECK(text_of("h.csv") == "time,a\n7,1\n1,1\n");
+  CHECK_THROWS_WITH(es::History(runtime, output / "h.csv" / "x", {}), Contains("cannot write"));
 }
 
 TEST_CASE_METHOD(Run, "outputs come at their times, or at the first step past them") {
@@ -110,14 +93,14 @@ TEST_CASE_METHOD(Run, "a run that fails goes on from its checkpoint", "[ranks]")
   const auto simulate = [&](double end, double failure) {
     es::TimeLoop loop{runtime,
                       {.end = end,
-                       .checkpoint = folder / "state.h5",
+                       .checkpoint = output / "state.h5",
                        .checkpoint_every = 2,
                        .resume = true,
                        .progress = false}};
     es::Tensor time{runtime, 0.0}, x{runtime, 1.0};
     loop.checkpoint().keep("x", x);
     const bool is_resumed = loop.start(time);
-    loop.history(folder / "x.csv", {"x", "twice"}, 1, [&] { return std::vector{x, 2 * x}; });
+    loop.history(output / "x.csv", {"x", "twice"}, 1, [&] { return std::vector{x, 2 * x}; });
     loop.run([&](double until) {
       if (until == failure) throw es::Error{"failed"};
       time = until;
@@ -127,7 +110,7 @@ TEST_CASE_METHOD(Run, "a run that fails goes on from its checkpoint", "[ranks]")
   };
   CHECK_THROWS_WITH(simulate(4, 4), "failed");
   CHECK(simulate(4, -1));
-  CHECK(read("x.csv") == "time,x,twice\n0,1,2\n1,3,6\n2,9,18\n3,27,54\n4,81,162\n");
+  CHECK(text_of("x.csv") == "time,x,twice\n0,1,2\n1,3,6\n2,9,18\n3,27,54\n4,81,162\n");
   CHECK_THROWS_WITH(simulate(3, -1), Contains("past the end"));
 }
 
