@@ -37,9 +37,10 @@ Loader generated(const py::function& function) {
 }  // namespace
 
 void bind_loaders(Area area) {
-  Class<Loader>(area, "Loader",
-                "A recipe for values. Each rank reads only its own rows, once a tensor or map is "
-                "made from it.");
+  const Class<Loader> loader(
+      area, "Loader",
+      "A recipe for values. Each rank reads only its own rows, once a tensor or map is "
+      "made from it.");
 
   def(
       area, "hdf5",

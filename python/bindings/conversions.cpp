@@ -202,8 +202,8 @@ std::vector<std::int64_t> integers_from(py::handle values) {
 }
 
 py::object new_array(const void* values, const Shape& shape, DType dtype) {
-  const py::buffer array = py::module_::import("numpy").attr("empty")(shape, to_python(dtype));
-  const py::buffer_info view = array.request(/*writable=*/true);
+  py::object array = py::module_::import("numpy").attr("empty")(shape, to_python(dtype));
+  const py::buffer_info view = py::buffer{array}.request(/*writable=*/true);
   if (view.size > 0) std::memcpy(view.ptr, values, view.size * view.itemsize);
   return array;
 }

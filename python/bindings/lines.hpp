@@ -17,7 +17,7 @@ inline const Tensor& or_nothing(const Tensor* given) {
 template <class Parameter>
 struct Passed {
   using As = Parameter;
-  static As on(As given) { return given; }
+  static As on(As given) { return given; }  // NOLINT(bugprone-return-const-ref-from-parameter)
 };
 
 template <>

@@ -5,10 +5,9 @@ namespace {
 
 PyObject* error_type = nullptr;
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 asks for this signature.
 void translate_error(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Error& error) {
     // A path or a file's text in it need not be UTF-8.
     const py::object text =

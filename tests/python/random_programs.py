@@ -103,6 +103,15 @@ class Scenario:
         return self.hash.hexdigest()
 
 
+def fill_what_one_rank_has_a_copy_of():
+    u = Tensor(easier.Set(runtime, "cells", 6), 1.0)
+    easier.compile(lambda: u.__iadd__(1))()
+    copies = [u.copy()][runtime.rank:]
+    u[...] = 3
+    assert easier.sum(u * u).item() == 54 and len(copies) == (runtime.rank == 0)
+
+
+fill_what_one_rank_has_a_copy_of()
 gc.disable()
 gc.freeze()
 first, count = map(int, sys.argv[1:3])
