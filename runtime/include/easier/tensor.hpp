@@ -267,9 +267,10 @@ inline void std::swap(std::vector<easier::Tensor>& a, std::vector<easier::Tensor
   a.swap(b);
 }
 
+// GCC 16 cannot deduce which template is meant.
 template <>
-inline void std::swap(std::unique_ptr<easier::Tensor>& a,
-                      std::unique_ptr<easier::Tensor>& b) noexcept {
+inline void std::swap<easier::Tensor, std::default_delete<easier::Tensor>>(
+    std::unique_ptr<easier::Tensor>& a, std::unique_ptr<easier::Tensor>& b) noexcept {
   easier::detail::note_swap(&a, a.get(), &b, b.get());
   a.swap(b);
 }
