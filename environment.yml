@@ -29,6 +29,9 @@ dependencies:
   - pugixml
   - lz4-c
   - liblzma-devel
+  # For -DEASIER_BUILD_PYTHON=ON.
+  - pybind11
+  - numpy
   # For the examples and the tests.
   - fftw =*=mpi_openmpi_*
   - catch2
@@ -36,3 +39,5 @@ dependencies:
   - pytest
   - h5py
   - scipy
+  - mpi4py
+  - meshio
