@@ -279,13 +279,19 @@ Tensors SolverDriver::solve_for_derivative(const Tensors& b, bool is_transposed,
   const OnBehalfOf caller{where};
   const double rough = std::sqrt(epsilon(x_.dtype()));
   Fields x = zeros_like(runtime_, x_);
-  const SolverResult result =
-      (is_transposed ? transposed(where) : *this)
-          .solve(Fields{b}, x,
-                 {.rtol = rtol > 0 ? rtol : rough / 10, .max_iterations = max_iterations});
-  const bool is_at_rounding =
-      result.reason == StopReason::stagnation && result.relative_residual < rough;
-  if (!result.converged() && !is_at_rounding) {
+  SolverDriver& solver = is_transposed ? transposed(where) : *this;
+  const SolverResult result = solver.solve(
+      Fields{b}, x, {.rtol = rtol > 0 ? rtol : rough / 10, .max_iterations = max_iterations});
+  // With a large condition number, the rounding error of one product is far above that of b.
+  const auto is_at_rounding = [&] {
+    if (result.reason != StopReason::stagnation) return false;
+    if (result.relative_residual < rough) return true;
+    const auto product = [&](const Fields& v) { return Fields{solver.matrix_(v.parts())}; };
+    const Tensor factor = 3 * Tensor{runtime_, ones({}, x.dtype())};
+    const double noise = plain_norm(product(factor * x) / factor - product(x)).item();
+    return result.relative_residual < std::sqrt(rough) && result.residual < 10 * noise;
+  };
+  if (!result.converged() && !is_at_rounding()) {
     refuse(where, "the {} system of this solve got only to a relative residual of {:.1e}: {}",
            is_transposed ? "adjoint" : "tangent", result.relative_residual,
            to_string(result.reason));

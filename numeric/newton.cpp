@@ -15,7 +15,8 @@ using detail::refuse;
 
 constexpr double loosest_linear_rtol = 1e-2;
 /// A beam that turns has a far larger residual after a good first step. So many full steps may
-/// fail to beat the best iterate, before the search goes back to it and insists on descent.
+/// bring neither the lowest residual nor a change of half the shortest length, before the search
+/// goes back to the best iterate and insists on descent.
 constexpr int most_steps_uphill = 6;
 constexpr double shortest_step = 1e-5;
 /// A step of pseudo-time is taken back if the residual grows by more than this.
@@ -35,7 +36,8 @@ class Newton::Method {
                  .fixed = options.fixed,
                  .multigrid = options.multigrid,
                  .near_null = options.near_null,
-                 .prepare = options.prepare},
+                 .prepare = options.prepare,
+                 .near_null_at = options.near_null_at},
         made_at_{where},
         x_{detail::zeros_like(like)},
         residual_{x_},
@@ -82,6 +84,7 @@ class Newton::Method {
     NewtonResult result{};
     double now = 0, tolerance = 0, forcing = loosest_linear_rtol;
     double time_step = stopping.pseudo_time_step;
+    double shortest_change = INFINITY;
     int uphill = 0, creeping = 0;
 
     NewtonResult run() {
@@ -114,19 +117,29 @@ class Newton::Method {
     std::optional<NewtonStop> step() {
       const double epsilon = detail::epsilon(x.dtype());
       Tensor change = detail::zeros_like(x);
+      // Uphill, an error that is small beside the residual could still undo all that was gained.
+      const double aim =
+          std::max(forcing * (time_step > 0 ? now : result.residual), 0.1 * tolerance);
       const SolverResult linear =
           method.solve_linear(change, time_step > 0 ? 1 / time_step : 0,
-                              {.rtol = std::max({forcing, 0.1 * tolerance / now, 100 * epsilon}),
+                              {.rtol = std::max(aim / now, 100 * epsilon),
                                .max_iterations = stopping.max_linear_iterations});
       result.linear_iterations += linear.iterations;
+      if (const Tensor& fixed = method.options_.fixed; fixed.has_value()) {
+        change = where(fixed, 0, change);
+      }
       const double full = method.evaluate(x - change);
+      const double length = norm(change).item();
       if (!(full < now / 2) && linear.relative_residual < 0.5 && time_step == 0 &&
-          norm(change).item() < std::sqrt(epsilon) * norm(x).item() && now == result.residual) {
+          length < std::sqrt(epsilon) * norm(x).item() && now == result.residual) {
         return NewtonStop::rounding;
       }
       if (time_step > 0) return step_in_time(change, full, linear);
-      if (full < result.residual && uphill < most_steps_uphill) uphill = -1;
-      if (std::isfinite(full) && linear.converged() && uphill < most_steps_uphill) {
+      const bool has_gained = full < result.residual || length < shortest_change / 2;
+      if (has_gained && uphill < most_steps_uphill) uphill = -1;
+      if (has_gained) shortest_change = std::min(shortest_change, length);
+      const bool is_solved = linear.converged() || linear.relative_residual <= forcing;
+      if (std::isfinite(full) && is_solved && uphill < most_steps_uphill) {
         ++uphill;
         return go_to(x - change, full);
       }
@@ -200,7 +213,9 @@ class Newton::Method {
   }
 
   void make_multigrid() {
-    multigrid_ = multigrid(jacobian_->matrix(), {options_.near_null}, made_at_);
+    const Tensor near_null =
+        options_.near_null_at ? options_.near_null_at(Tensor{x_}) : options_.near_null;
+    multigrid_ = multigrid(jacobian_->matrix(), {near_null}, made_at_);
     make_solver(*multigrid_);
   }
 
@@ -221,23 +236,32 @@ class Newton::Method {
     return false;
   }
 
+  /// Multigrid keeps its aggregates and its interpolation until it takes twice the iterations that
+  /// it took when those were new.
   SolverResult solve_linear(Tensor& change, double shift, const Stopping& stopping) {
-    const bool is_reused = prepare(shift);
-    SolverResult result = solver_->solve(residual_, change, stopping, made_at_);
-    if (is_reused && result.reason == StopReason::iteration_limit) {
+    SolverResult old{.relative_residual = 1};
+    if (prepare(shift)) {
+      const double expected = iterations_per_digit_ * -std::log10(stopping.rtol);
+      const double patience = std::min<double>(stopping.max_iterations, 2 * expected + 20);
+      old = solver_->solve(residual_, change,
+                           {.rtol = stopping.rtol, .max_iterations = std::int64_t(patience)},
+                           made_at_);
+      if (old.reason != StopReason::iteration_limit && old.reason != StopReason::stagnation)
+        return old;
       make_multigrid();
-      const std::int64_t wasted = result.iterations;
-      result = solver_->solve(residual_, change, stopping, made_at_);
-      result.iterations += wasted;
     }
-    if (options_.fixed.has_value()) change = where(options_.fixed, 0, change);
+    SolverResult result = solver_->solve(residual_, change, stopping, made_at_);
+    const double digits = std::log10(old.relative_residual / result.relative_residual);
+    iterations_per_digit_ = result.iterations / (digits > 1 ? digits : 1);
+    result.iterations += old.iterations;
     return result;
   }
 
   Tensor solve_at_root(const Tensor& root, const Tensor& b, bool is_transposed,
                        const NewtonStopping& stopping, Location line) {
     x_ = root;
-    prepare(0);
+    // The hierarchy may be that of another root.
+    if (prepare(0) && options_.near_null_at) make_multigrid();
     const Tensor& fixed = options_.fixed;
     const Tensor x = detail::SolverDriver::of(*solver_).solve_for_derivative(
         {fixed.has_value() ? where(fixed, 0, b) : b}, is_transposed, stopping.rtol,
@@ -255,6 +279,7 @@ class Newton::Method {
   std::optional<Jacobian> jacobian_;
   std::optional<Multigrid> multigrid_;
   std::optional<Solver> solver_;
+  double iterations_per_digit_ = 0;
 };
 
 Newton::Newton(Runtime& runtime, const TensorFunction& f, const Tensor& like,
@@ -275,8 +300,12 @@ Newton::Newton(Runtime& runtime, const TensorFunction& f, const Tensor& like,
   if (options.multigrid && options.preconditioner) {
     refuse(where, "give either multigrid or a preconditioner, not both");
   }
-  if (!options.multigrid && (options.simpler || options.near_null.has_value())) {
+  if (!options.multigrid &&
+      (options.simpler || options.near_null.has_value() || options.near_null_at)) {
     refuse(where, "simpler and near_null are for multigrid; set .multigrid = true");
+  }
+  if (options.near_null.has_value() && options.near_null_at) {
+    refuse(where, "give either near_null or near_null_at, not both");
   }
   method_ = std::make_shared<Method>(runtime, f, like, options, where);
 }
@@ -301,9 +330,9 @@ std::string to_string(NewtonStop reason) {
     case NewtonStop::rounding: return "the residual has fallen to its rounding error";
     case NewtonStop::iteration_limit: return "the limit on iterations was reached";
     case NewtonStop::no_descent:
-      return "the residual has a minimum above zero, where the Jacobian is singular; there may be "
-             "no solution, as beyond a turning point, or it needs a better start or pseudo-time "
-             "steps";
+      return "the residual no longer falls along Newton's direction; there may be no solution, as "
+             "beyond a turning point where the Jacobian is singular, or it needs a better start or "
+             "pseudo-time steps";
     case NewtonStop::linear_solve:
       return "a linear solve failed, so the Jacobian is singular or needs a better preconditioner "
              "or method";

@@ -58,6 +58,9 @@ struct NewtonOptions {
   /// For pseudo-time steps of mass(x) dx/dt = -f(x): a factor for each number of x. It is 1 if
   /// empty.
   TensorFunction mass = nullptr;
+  /// In place of near_null, for vectors that change with x, as the rigid_body_modes() of a body
+  /// that turns do. It is called on the host whenever multigrid is made anew.
+  TensorFunction near_null_at = nullptr;
 };
 
 /// A solve has converged when |f(x)| <= max(rtol |f(first x)|, atol), in the Euclidean norm.
