@@ -26,4 +26,15 @@ class History {
   std::shared_ptr<State> state_;
 };
 
+struct Records {
+  /// They rise.
+  std::vector<double> times;
+  /// Each column in turn, at all times. A gap is NaN.
+  std::vector<double> values;
+};
+
+/// Collective. On every rank, these columns of a History, or of any CSV file with a column "time".
+Records read_history(Runtime& runtime, const std::string& path,
+                     const std::vector<std::string>& columns);
+
 }  // namespace easier
