@@ -45,6 +45,7 @@ bool simulate(es::Runtime& runtime, const Settings& s) {
                      .unit = "s"}};
   const Basin basin = make_basin(read_grid(runtime, s), s);
   Water water = first_water(runtime, basin, s);
+  const es::Tensor friction = s.friction ? read_friction(basin, *s.friction) : es::Tensor{};
   const auto volume = [&] { return es::sum(water.h * basin.area).item(); };
   double first_volume = volume();
   warn_of_degrees(runtime, basin.mesh, s);
@@ -62,8 +63,9 @@ bool simulate(es::Runtime& runtime, const Settings& s) {
       .require("open", basin.is_open)
       .require("level", basin.tide.mean)
       .require("tide-amplitude", basin.tide.amplitude)
-      .require("tide-period", basin.tide.period)
-      .require("manning", basin.manning);
+      .require("tide-period", basin.tide.period);
+  if (s.friction) loop.checkpoint().require("manning", friction);
+  if (!s.friction) loop.checkpoint().require("manning", basin.manning);
   if (loop.start(water.time)) water.stable_dt = stable_time_step(basin, water.h, water.u);
   check_health(basin, water, s.duration);
   if (s.output) add_outputs(runtime, loop, s, basin, water);
@@ -72,7 +74,10 @@ bool simulate(es::Runtime& runtime, const Settings& s) {
   // Steps choose their own length, and land on the next output. So they run in batches, with no
   // word from the host, and a checkpoint between two batches changes nothing.
   es::Tensor until{runtime, 0.0};
-  const es::Program step = es::compile([&] { advance(basin, basin.manning, water, until); });
+  const es::Program step = es::compile([&] {
+    if (s.friction) return advance(basin, friction, water, until);
+    advance(basin, basin.manning, water, until);
+  });
   const bool is_complete = loop.run([&](double output_time) {
     until = output_time;
     const double steps = (output_time - water.time.item()) / water.stable_dt.item();

@@ -12,12 +12,17 @@
 
 namespace flood {
 
-struct Settings : Parameters {
+/// The basin, its tide and its water at the start.
+struct Site : Parameters {
   std::optional<std::string> mesh;
   std::string coordinates = "guess";
   std::optional<double> depth;
   std::vector<std::string> open;
   std::optional<std::string> initial;
+};
+
+struct Settings : Site {
+  std::optional<std::string> friction;
   double duration = 86400;
 
   std::optional<std::string> output;
@@ -30,8 +35,8 @@ struct Settings : Parameters {
   bool resume = false;
 };
 
-inline es::Flags flags_for(Settings& s) {
-  return es::Flags{"Simulates tides and floods over real terrain. Units are metres and seconds."}
+inline es::Flags flags_for(Site& s, const std::string& purpose) {
+  return es::Flags{purpose + " Units are metres and seconds."}
       .add("MESH", s.mesh, "A fort.14 or gr3 grid, or with --depth any mesh in the plane")
       .add("--coordinates", s.coordinates, "What the mesh's x and y are",
            {"guess", "degrees", "metres"})
@@ -42,9 +47,14 @@ inline es::Flags flags_for(Settings& s) {
       .add("--tide-period", s.tide.period, "The time from one high tide to the next")
       .add("--manning", s.manning, "Manning's n of the bed")
       .add("--initial", s.initial, "HDF5 file with each cell's level and velocity at the start")
-      .add("--duration", s.duration, "The time at which the run ends")
       .add("--cfl", s.cfl, "The part of a cell's inradius that a wave may cross in a step")
-      .add("--thinnest", s.thinnest, "Widen slivers to this part of their neighbours; 0 for never")
+      .add("--thinnest", s.thinnest, "Widen slivers to this part of their neighbours; 0 for never");
+}
+
+inline es::Flags flags_for(Settings& s) {
+  return flags_for(s, "Simulates tides and floods over real terrain.")
+      .add("--friction", s.friction, "HDF5 file with each cell's manning, in place of --manning")
+      .add("--duration", s.duration, "The time at which the run ends")
       .add("--output", s.output, "Folder for flood.xdmf, which ParaView opens, and gauges.csv")
       .add("--output-every", s.output_every, "Time from one frame to the next")
       .add("--gauge", s.gauges, "NAME=X,Y in the mesh's coordinates; may be repeated")
@@ -55,19 +65,24 @@ inline es::Flags flags_for(Settings& s) {
       .config_file("--config");
 }
 
-inline void check(const Settings& s) {
+inline void check_site(const Site& s) {
   using namespace example;
-  require(s.mesh.has_value(), "give a MESH file; --help lists the flags");
   if (s.depth) require_finite("--depth", *s.depth);
   require_finite("--level", s.tide.mean);
   require_not_negative("--tide-amplitude", s.tide.amplitude);
   require_positive("--tide-period", s.tide.period);
   require(s.manning >= 0 && s.manning <= 1,
           "--manning must be from 0 to 1, not {}; it is n, not Strickler's 1/n", s.manning);
-  require_not_negative("--duration", s.duration);
   require(s.cfl > 0 && s.cfl <= 1, "--cfl must be above 0 and at most 1, not {}", s.cfl);
   require(s.thinnest >= 0 && s.thinnest <= 0.5, "--thinnest must be from 0 to 0.5, not {}",
           s.thinnest);
+}
+
+inline void check(const Settings& s) {
+  using namespace example;
+  require(s.mesh.has_value(), "give a MESH file; --help lists the flags");
+  check_site(s);
+  require_not_negative("--duration", s.duration);
 
   const auto require_interval = [&](const char* flag, double every, bool is_used) {
     require_positive(flag, every);

@@ -10,7 +10,7 @@
 
 namespace flood {
 
-inline es::Mesh read_grid(es::Runtime& runtime, const Settings& s) {
+inline es::Mesh read_grid(es::Runtime& runtime, const Site& s) {
   const es::Projection projection = s.coordinates == "degrees"  ? es::Projection::lonlat
                                     : s.coordinates == "metres" ? es::Projection::none
                                                                 : es::Projection::guess;
@@ -23,7 +23,7 @@ inline es::Mesh read_grid(es::Runtime& runtime, const Settings& s) {
   return mesh;
 }
 
-inline Basin make_basin(const es::Mesh& mesh, const Settings& s) {
+inline Basin make_basin(const es::Mesh& mesh, const Site& s) {
   const std::vector<std::string>& names = mesh.boundary_names();
   std::vector<std::string> open = s.open;
   if (open.empty() && std::ranges::count(names, "open") != 0) open = {"open"};
@@ -33,11 +33,18 @@ inline Basin make_basin(const es::Mesh& mesh, const Settings& s) {
   return {mesh, -(s.depth ? es::Tensor{mesh.nodes(), *s.depth} : mesh.nodes().depth), open, s};
 }
 
-inline Water first_water(es::Runtime& runtime, const Basin& basin, const Settings& s) {
+inline Water first_water(es::Runtime& runtime, const Basin& basin, const Site& s) {
   if (!s.initial)
     return water_at(runtime, basin, s.tide.mean, es::Tensor{basin.cells, es::zeros({2})});
   return water_at(runtime, basin, example::read_field(basin.cells, *s.initial, "level"),
                   example::read_field(basin.cells, *s.initial, "velocity", /*is_vector=*/true));
+}
+
+inline es::Tensor read_friction(const Basin& basin, const std::string& path) {
+  const es::Tensor n = example::read_field(basin.cells, path, "manning");
+  example::require(es::all(n >= 0 && n <= 1).item<bool>(),
+                   "{}:/manning must be from 0 to 1; it is n, not Strickler's 1/n", path);
+  return n;
 }
 
 }  // namespace flood

@@ -11,7 +11,7 @@
 namespace flood {
 
 /// Collective. The library judges a coastal grid by its depths, but no other mesh has any.
-inline void warn_of_degrees(const es::Runtime& runtime, const es::Mesh& mesh, const Settings& s) {
+inline void warn_of_degrees(const es::Runtime& runtime, const es::Mesh& mesh, const Site& s) {
   if (s.coordinates != "guess" || mesh.nodes().depth.has_value()) return;
   const std::vector<double> lower = es::min(mesh.nodes().position).collect(),
                             upper = es::max(mesh.nodes().position).collect();
@@ -31,7 +31,7 @@ inline void warn_of_degrees(const es::Runtime& runtime, const es::Mesh& mesh, co
 
 /// Collective. With elevations in place of depths, the sea is dry and only the land is flooded.
 inline void warn_of_dry_sea(const es::Runtime& runtime, const Basin& basin, const Water& water,
-                            const Settings& s) {
+                            const Site& s) {
   const es::Tensor coast = es::where(basin.is_open, basin.boundary.area, 0);
   const es::Tensor is_reached = basin.boundary.cell(basin.bed) < s.tide.mean + s.tide.amplitude;
   const double open = es::sum(coast).item(), reached = es::sum(coast * is_reached).item();
