@@ -28,18 +28,18 @@ def print_tables(run, folder):
                   f"{case['cl'] / case['exact_cl']:.3f} | {case['cd']:.5f} |", flush=True)
 
 
-def print_sensitivities(run, folder, naca):
+def print_sensitivities(run, folder, naca, mach):
     def timed(*flags, ranks=1):
         start = os.times().children_user
-        result = run("airfoil", naca, "--mach=0.8", "--alpha=1.25", "--chord=1", "--output", folder,
-                     *flags, ranks=ranks)
+        result = run("airfoil", naca, f"--mach={mach}", "--alpha=1.25", "--chord=1", "--output",
+                     folder, *flags, ranks=ranks)
         return result, os.times().children_user - start
 
     def bits(result):
         fields = plane_meshes.read_frames(folder / "sensitivities.xdmf")[0]
         return result.stdout.splitlines()[:2], [values.tobytes() for values in fields.values()]
 
-    print(timed("--taylor-test")[0].stdout)
+    print(f"\nMach {mach}:", timed("--taylor-test")[0].stdout)
     (_, flow_time), (result, whole_time) = timed(), timed("--sensitivities")
     print(f"The flow takes {flow_time:.1f} s, and the sensitivities {whole_time - flow_time:.1f}.")
     assert bits(result) == bits(timed("--sensitivities", ranks=3)[0])
@@ -52,7 +52,7 @@ def print_sensitivities(run, folder, naca):
         rows = {"adjoint": cases.predicted(result, folder, {by: direction})}
         for step in steps:
             change = {by: step * direction}
-            rows[step] = cases.central_difference(run, folder, mesh, 1.25, 0.8, change) / step
+            rows[step] = cases.central_difference(run, folder, mesh, 1.25, mach, change) / step
         for step, (cl, cd) in rows.items():
             print(f"| {by} | {step} | {cl:.5g} | {cd:.5g} |", flush=True)
 
@@ -90,7 +90,8 @@ def main():
             print("\nNACA 0012:", flow.stdout, end="")
             if arguments.picture:
                 draw(cases.read_su2(arguments.naca), folder, arguments.picture)
-            print_sensitivities(run, folder, arguments.naca)
+            for mach in 0.8, 0.5:
+                print_sensitivities(run, folder, arguments.naca, mach)
 
 
 if __name__ == "__main__":
