@@ -95,8 +95,8 @@ def test_the_sensitivities_are_the_slopes_of_lift_and_drag(run, wing, tmp_path):
                      flag, ranks=ranks)
         fields = plane_meshes.read_frames(tmp_path / "sensitivities.xdmf")[0]
         return result, fields, (tmp_path / "sensitivities.csv").read_text()
-    shared, shared_fields, shared_table = outputs("--sensitivities", ranks=3)
     result, fields, table = outputs("--taylor-test", ranks=1)
+    shared, shared_fields, shared_table = outputs("--sensitivities", ranks=2)
     assert result.stdout.splitlines()[:2] == shared.stdout.splitlines() and table == shared_table
     assert all(fields[name].tobytes() == shared_fields[name].tobytes() for name in fields)
 
