@@ -74,6 +74,10 @@ double next_step(const Stepper& stepper, const Settings& s) {
   double dt = s.dt.value_or(s.cfl.value_or(s.steady ? 10 : 1) / stepper.turnover);
   if (!s.dt) dt = std::min(dt, *s.duration / 10);
   if (stepper.steps > 0) dt = std::min(dt, (s.dt ? 2 : 1.2) * stepper.dt);
+  require(dt >= *s.duration * 1e-9,
+          "the steps have shrunk to {:.3g} at t = {:.6g}, so the run would never end; unless the "
+          "flow is that fast, it has blown up, and needs more --upwind or better cells",
+          dt, stepper.time.item());
   const double left = *s.duration - stepper.time.item(), rounding = 5e-11 * *s.duration;
   if (left > 2 * dt - rounding || std::abs(left - dt) < rounding) return dt;
   return left > dt ? left / 2 : left;

@@ -16,7 +16,9 @@ struct Problem {
   Tensor viscosity, acceleration;  // Replicated.
   double upwind;                   // The share of it in what a face carries.
   bool is_orthogonal = fv.is_orthogonal();
+  Tensor surface = fv.around({es::ones_like(fv.faces.area), es::ones_like(fv.boundary.area)});
 
+  Tensor smoothed(const Tensor& x) const { return fv.around(fv.interpolate(x)) / surface; }
   int dimension() const { return fv.mesh.dimension(); }
   const Tensor& is_outlet() const { return pressure.is_fixed; }
 };

@@ -21,9 +21,10 @@ struct Scheme : Problem {
   Tensor span = es::zeros_like(viscosity), diagonal = p;
   FaceField carrier = speed, coupling = speed;
 
-  /// Corrects for cells that are askew.
+  /// Corrects for cells that are askew. A plain gradient would do so too, but on tetrahedra it
+  /// makes wiggles grow.
   Tensor slope(const Tensor& x, const BoundaryConditions& c) const {
-    return is_orthogonal ? Tensor{} : fv.gradient(x, c);
+    return is_orthogonal ? Tensor{} : smoothed(smoothed(fv.gradient(x, c)));
   }
   Tensor gradient(const Tensor& x, const BoundaryConditions& c) const {
     return fv.gauss_gradient(fv.interpolate(x, c, slope(x, c)));
@@ -36,8 +37,10 @@ struct Scheme : Problem {
   Tensor transport(const Tensor& v, const BoundaryConditions& c) const {
     const Tensor g = slope(v, c);
     FaceField carried = fv.interpolate(v, c, g);
-    if (upwind > 0)
-      carried = carried + upwind * (fv.upwind(carrier, v, c, fv.gradient(v, c)) - carried);
+    if (upwind > 0) {
+      const FaceField upstream = fv.upwind(carrier, v, c, is_orthogonal ? fv.gradient(v, c) : g);
+      carried = carried + upwind * (upstream - carried);
+    }
     carried.boundary = es::where(is_outlet() && carrier.boundary < 0, 0, carried.boundary);
     return fv.divergence(carrier * carried - viscosity * fv.normal_gradient(v, c, g));
   }
@@ -56,7 +59,7 @@ struct Scheme : Problem {
     // adds to its speed fades at the cells' own rate, so no steady state depends on dt.
     const Tensor rate = fv.around(abs(carrier) + 2 * viscosity * fv.per_distance) / fv.cells.volume;
     const FaceField unfelt =
-        fv.normal_part(fv.interpolate(push)) - fv.normal_gradient(p, pressure, push);
+        fv.normal_part(fv.interpolate(push)) - fv.normal_gradient(p, pressure, slope(p, pressure));
     coupling = (past_speed - through_faces(past) + span * unfelt) / fv.interpolate(1 + span * rate);
     coupling.boundary = es::where(is_outlet(), coupling.boundary, 0);
 

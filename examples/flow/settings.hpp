@@ -23,7 +23,7 @@ struct Settings {
   Texts moving_walls, inflows, parabolic_inflows, outflows, slip_walls;
 
   std::optional<double> duration, steady, dt, cfl;
-  double upwind = 0.25, tolerance = 1e-10;
+  double upwind = 0.5, tolerance = 1e-10;
 
   Texts forces, probes;
   std::optional<double> reference_speed, reference_area;

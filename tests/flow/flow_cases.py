@@ -55,6 +55,8 @@ def taylor_green(run, folder, n, quads, steps=None):
     """
     viscosity, drift = 0.1, numpy.array([1, 0.5])
     mesh = plane_meshes.rectangle(n, n, 2 * numpy.pi, 2 * numpy.pi, quads)
+    for name, axis in ("left", 1), ("right", 1), ("bottom", 0), ("top", 0):
+        mesh.points[mesh.boundaries[name], axis] = numpy.linspace(0, 2 * numpy.pi, n + 1)
     x = mesh.mean(mesh.points)
     start = plane_meshes.write_fields(folder / "start.h5", velocity=vortex(x, 0, viscosity, drift))
     run("flow", mesh.write_gmsh(folder / "square.msh"), "--link", "left=right", "bottom=top",
