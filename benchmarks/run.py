@@ -25,7 +25,7 @@ from results import Results
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 PAIRS = ("fem", "flood", "airfoil", "hexahedra", "tracers", "elasticity", "dg", "euler", "edges",
          "blocks", "lookup")
-NAMES = ("stream", "tub", "cg", *PAIRS, "multigrid", "derivatives", "shapes", "scale")
+NAMES = ("stream", "tub", "cg", *PAIRS, "multigrid", "flow", "derivatives", "shapes", "scale")
 AVX2 = "x86-64-v3"
 
 

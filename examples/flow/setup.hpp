@@ -88,6 +88,16 @@ inline Tensor named_by(const char* flag, const es::Mesh& mesh, const std::string
   return is_named;
 }
 
+/// Unit vectors at right angles to this one. In 3-D the first is level, or else has no y.
+inline Tensor axes_across(const Tensor& n) {
+  if (n.shape()[0] == 2) return es::stack({es::stack({-n[1], n[0]})});
+  const Tensor zero = es::zeros_like(n[0]);
+  Tensor first = es::where(es::abs(n[2]) < 0.99, es::stack({-n[1], n[0], zero}),
+                           es::stack({n[2], zero, -n[0]}));
+  first /= es::norm_along(first);
+  return es::stack({first, es::cross(n, first)});
+}
+
 /// The mean over each face of a profile that is 1 in the middle of an inlet, and 0 on its rim.
 inline Tensor parabola(const es::FiniteVolumes& fv, const std::string& name) {
   const es::Mesh& mesh = fv.mesh;
@@ -97,15 +107,7 @@ inline Tensor parabola(const es::FiniteVolumes& fv, const std::string& name) {
   require(es::norm_along(normal).item() > 1 - 1e-6,
           "--parabolic-inflow needs a flat inlet, which \"{}\" is not", name);
 
-  // The inlet's own axes. In 3-D the first is level, unless the whole inlet nearly is.
-  const Tensor zero = es::zeros_like(normal[0]);
-  Tensor axes = es::stack({es::stack({-normal[1], normal[0]})});
-  if (mesh.dimension() == 3) {
-    Tensor first = es::where(es::abs(normal[2]) < 0.99, es::stack({-normal[1], normal[0], zero}),
-                             es::stack({normal[2], zero, -normal[0]}));
-    first /= es::norm_along(first);
-    axes = es::stack({first, es::cross(normal, first)});
-  }
+  const Tensor axes = axes_across(normal);
   const es::Corners& corners = mesh.corners(fv.boundary);
   const Tensor at_nodes = es::matmul(axes, mesh.nodes().position), at_corners = corners(at_nodes);
   const Tensor low = es::min(es::where(is_inlet, es::min_along(at_corners, 0), HUGE_VAL));
@@ -119,9 +121,8 @@ inline Tensor parabola(const es::FiniteVolumes& fv, const std::string& name) {
     const Tensor x = (2 * point - low - high) / (high - low);
     return is_round ? 1 - es::dot_along(x, x) : es::prod_along(1 - x * x);
   };
-  // This rule is exact for a parabola on a line, a triangle or a parallelogram.
-  const Tensor share = es::where(es::min_along(corners.weight) == 0 || corners.weight.shape()[0] == 3,
-                                 1.0 / 4, 1.0 / 3);
+  // The rule is exact for a quadratic on a triangle, and on a line or a parallelogram.
+  const Tensor share = es::where(es::sum_along(corners.weight > 0) == 3, 1.0 / 4, 1.0 / 3);
   return (1 - share) * profile(es::matmul(axes, fv.boundary.centroid)) +
          share * corners.mean(profile(at_nodes));
 }
