@@ -28,6 +28,12 @@ BoundaryConditions& BoundaryConditions::slip(const Names& names, Location at) {
   return set(names, 0, true, true, at);
 }
 
+BoundaryConditions BoundaryConditions::homogeneous() const {
+  BoundaryConditions copy = *this;
+  copy.given = 0;
+  return copy;
+}
+
 BoundaryConditions& BoundaryConditions::set(const Names& names, const Operand& what, bool fixes,
                                             bool slips, Location at) {
   const detail::OnBehalfOf caller{at};

@@ -11,7 +11,7 @@ import numpy
 import harness
 
 ENVIRONMENT = ("env", "WM_PROJECT_DIR=/usr/share/openfoam")
-# The fastest of those that docs/flow.md lists.
+# The fastest that was found; docs/flow.md says what else was tried.
 PRESSURE_SOLVER = """solver PCG; preconditioner {
     preconditioner GAMG; smoother DIC; nVcycles 1; nPostSweeps 1; nFinestSweeps 1; }"""
 

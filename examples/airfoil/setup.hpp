@@ -62,8 +62,7 @@ inline es::Tensor first_state(const Domain& domain, const Settings& s) {
   const es::Tensor pressure = example::read_field(domain.cells, *s.initial, "pressure");
   example::require(es::min(es::min(density, pressure)).item() > 0,
                    "{} has a density or pressure that is not positive", *s.initial);
-  return state(density,
-               example::read_field(domain.cells, *s.initial, "velocity", /*is_vector=*/true),
+  return state(density, example::read_field(domain.cells, *s.initial, "velocity", /*components=*/2),
                pressure);
 }
 

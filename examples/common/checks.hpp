@@ -38,17 +38,21 @@ void say(const easier::Runtime& runtime, std::FILE* stream,
   std::fflush(stream);
 }
 
-/// Collective. Reads a dataset that has a finite number for each cell, or a vector in the plane.
-/// ParaView's frames give those a third component, which is dropped.
+/// Collective. Reads a dataset that has a finite number for each cell, or a vector of so many
+/// `components`. ParaView's frames give those in the plane a third, which is dropped.
 inline easier::Tensor read_field(const easier::Set& cells, const std::string& path,
-                                 const std::string& name, bool is_vector = false) {
+                                 const std::string& name, int components = 0) {
   const easier::Tensor x{cells, easier::hdf5(path, name)};
   const easier::Shape shape = x.shape();
-  require(is_vector ? shape == easier::Shape{2} || shape == easier::Shape{3} : shape.empty(),
-          "{}:/{} must have {} for each cell", path, name,
-          is_vector ? "2 or 3 numbers" : "a number");
+  const bool is_vector = components > 0;
+  require(
+      is_vector ? shape == easier::Shape{components} || shape == easier::Shape{3} : shape.empty(),
+      "{}:/{} must have {} for each cell", path, name,
+      components == 3 ? "3 numbers"
+      : is_vector     ? "2 or 3 numbers"
+                      : "a number");
   const easier::Tensor field =
-      easier::cast(is_vector ? x[easier::Range{0, 2}] : x, easier::DType::float64);
+      easier::cast(is_vector ? x[easier::Range{0, components}] : x, easier::DType::float64);
   require(
       easier::all(easier::all_along(easier::reshape(easier::isfinite(field), {-1}))).item<bool>(),
       "{}:/{} has a value that is not finite", path, name);

@@ -37,7 +37,7 @@ inline Water first_water(es::Runtime& runtime, const Basin& basin, const Site& s
   if (!s.initial)
     return water_at(runtime, basin, s.tide.mean, es::Tensor{basin.cells, es::zeros({2})});
   return water_at(runtime, basin, example::read_field(basin.cells, *s.initial, "level"),
-                  example::read_field(basin.cells, *s.initial, "velocity", /*is_vector=*/true));
+                  example::read_field(basin.cells, *s.initial, "velocity", /*components=*/2));
 }
 
 inline es::Tensor read_friction(const Basin& basin, const std::string& path) {

@@ -14,7 +14,9 @@ namespace {
 /// The forces and the probes' values, for history.csv and the last line.
 struct Readings {
   Readings(es::Runtime& runtime, const Scheme& of_scheme, const Settings& settings)
-      : scheme{of_scheme}, s{settings}, probes{es::Probes::parse(runtime, scheme.fv.mesh, s.probes)} {
+      : scheme{of_scheme},
+        s{settings},
+        probes{es::Probes::parse(runtime, scheme.fv.mesh, s.probes)} {
     const int dimension = scheme.dimension();
     for (const std::string& name : s.forces) {
       named_by("--force", scheme.fv.mesh, name);
@@ -48,7 +50,8 @@ struct Readings {
     std::string text;
     auto column = columns.begin();
     for (const Tensor& values : row()) {
-      for (const double value : values.collect()) text += fmt::format(" {}={:.7g}", *column++, value);
+      for (const double value : values.collect())
+        text += fmt::format(" {}={:.7g}", *column++, value);
     }
     return text;
   }
@@ -95,7 +98,7 @@ bool simulate(es::Runtime& runtime, const Settings& s) {
   Scheme scheme{make_problem(runtime, mesh, s)};
   const Readings readings{runtime, scheme, s};
   const Tensor initial =
-      s.initial ? read_velocity(mesh, *s.initial)
+      s.initial ? example::read_field(mesh.cells(), *s.initial, "velocity", mesh.dimension())
                 : scheme.u;
   Stepper stepper{runtime, scheme, s.tolerance};
 
@@ -132,10 +135,11 @@ bool simulate(es::Runtime& runtime, const Settings& s) {
                stepper.time.item(), stepper.steps, stepper.momentum_iterations,
                stepper.pressure_iterations, stepping.count(), stepper.leak, stepper.unsteadiness,
                scheme.fv.mean(es::dot_along(scheme.u, scheme.u)).item() / 2, readings.in_words());
-  require(!s.steady || is_steady(),
-          "|du/dt| is still above --steady {} at the end; allow a longer --duration, unless the "
-          "flow has no steady state",
-          s.steady.value_or(0));
+  require(
+      !s.steady || is_steady(),
+      "|du/dt| is still above --steady {} at the end; allow a longer --duration or lower --cfl, "
+      "unless the flow has no steady state",
+      s.steady.value_or(0));
   return true;
 }
 

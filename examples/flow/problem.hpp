@@ -16,20 +16,10 @@ struct Problem {
   Tensor viscosity, acceleration;  // Replicated.
   double upwind;                   // The share of it in what a face carries.
   bool is_orthogonal = fv.is_orthogonal();
-  Tensor surface = fv.around({es::ones_like(fv.faces.area), es::ones_like(fv.boundary.area)});
+  es::SmoothGradient smooth_gradient{fv};
 
-  Tensor smoothed(const Tensor& x) const { return fv.around(fv.interpolate(x)) / surface; }
   int dimension() const { return fv.mesh.dimension(); }
   const Tensor& is_outlet() const { return pressure.is_fixed; }
 };
-
-inline BoundaryConditions homogeneous(BoundaryConditions c) {
-  c.given = 0;
-  return c;
-}
-inline FaceField abs(const FaceField& a) { return {es::abs(a.interior), es::abs(a.boundary)}; }
-inline FaceField operator/(const FaceField& a, const FaceField& b) {
-  return {a.interior / b.interior, a.boundary / b.boundary};
-}
 
 }  // namespace flow

@@ -3,8 +3,8 @@
 //     du/dt + div(u u) = -grad p + nu div(grad u) + f,    div u = 0.
 //
 // A step is one of BDF2, split by a pressure correction in rotational form (Timmermans, Minev and
-// van de Vosse 1996). Velocity and pressure live in the cells, and mass crosses the faces at a speed
-// of its own.
+// van de Vosse 1996). Velocity and pressure live in the cells, and mass crosses the faces at a
+// speed of its own.
 #pragma once
 
 #include "flow/problem.hpp"
@@ -21,10 +21,9 @@ struct Scheme : Problem {
   Tensor span = es::zeros_like(viscosity), diagonal = p;
   FaceField carrier = speed, coupling = speed;
 
-  /// Corrects for cells that are askew. A plain gradient would do so too, but on tetrahedra it
-  /// makes wiggles grow.
+  /// Corrects for cells that are askew.
   Tensor slope(const Tensor& x, const BoundaryConditions& c) const {
-    return is_orthogonal ? Tensor{} : smoothed(smoothed(fv.gradient(x, c)));
+    return is_orthogonal ? Tensor{} : smooth_gradient(x, c);
   }
   Tensor gradient(const Tensor& x, const BoundaryConditions& c) const {
     return fv.gauss_gradient(fv.interpolate(x, c, slope(x, c)));
@@ -68,7 +67,7 @@ struct Scheme : Problem {
   }
   /// The operator of that equation, for a change of u.
   Tensor momentum(const Tensor& change) const {
-    return (change + span * transport(change, homogeneous(velocity))) / diagonal;
+    return (change + span * transport(change, velocity.homogeneous())) / diagonal;
   }
 
   /// Takes that change, and returns the volume that would then pile up in each cell.
@@ -79,12 +78,12 @@ struct Scheme : Problem {
   }
   /// The speed that a potential drives. The projection seeks one whose outflow is that excess.
   FaceField seepage(const Tensor& x) const {
-    const BoundaryConditions c = homogeneous(pressure);
+    const BoundaryConditions c = pressure.homogeneous();
     return -1 * fv.normal_gradient(x, c, slope(x, c));
   }
   void project() {
     speed = speed + seepage(potential);
-    u -= gradient(potential, homogeneous(pressure));
+    u -= gradient(potential, pressure.homogeneous());
   }
   void correct_pressure(const Tensor& excess) {
     p += potential / span + viscosity * excess / fv.cells.volume;

@@ -116,7 +116,8 @@ inline Tensor parabola(const es::FiniteVolumes& fv, const std::string& name) {
   const double filled = area / es::prod_along(high - low).item();
   const bool is_round = mesh.dimension() == 3 && std::abs(filled - std::numbers::pi / 4) < 0.04;
   require(is_round || std::abs(filled - 1) < 1e-4,
-          "--parabolic-inflow needs one line, upright rectangle or disc, which \"{}\" is not", name);
+          "--parabolic-inflow needs one line, upright rectangle or disc, which \"{}\" is not",
+          name);
   const auto profile = [&](const Tensor& point) {
     const Tensor x = (2 * point - low - high) / (high - low);
     return is_round ? 1 - es::dot_along(x, x) : es::prod_along(1 - x * x);
@@ -156,7 +157,8 @@ inline Problem make_problem(es::Runtime& runtime, const es::Mesh& mesh, const Se
     const Tensor is_named = take("--moving-wall", name), v = vector_of(value, "--moving-wall");
     const Tensor across = es::dot_along(v, normal);
     require(!es::any(is_named && es::abs(across) > 1e-3 * es::norm_along(v)).item<bool>(),
-            "--moving-wall {} does not slide along itself; a stream through it is an --inflow", text);
+            "--moving-wall {} does not slide along itself; a stream through it is an --inflow",
+            text);
     velocity.value(name, v - across * normal);
   }
   for (const std::string& text : s.inflows) {
@@ -187,10 +189,6 @@ inline Problem make_problem(es::Runtime& runtime, const es::Mesh& mesh, const Se
           "a net flow of {:.6g} enters and has no way out; name an --outflow among {}", net,
           fmt::join(mesh.boundary_names(), ", "));
   return {fv, velocity, pressure, Tensor{runtime, *s.viscosity}, acceleration, s.upwind};
-}
-
-inline Tensor read_velocity(const es::Mesh& mesh, const std::string& path) {
-  return Tensor{mesh.cells(), es::hdf5(path, "velocity")}[es::Range{0, mesh.dimension()}];
 }
 
 }  // namespace flow

@@ -64,7 +64,8 @@ class Stepper {
   void start(const Tensor& velocity) {
     s_.u = velocity;
     predict_();
-    check("pressure", pressure_.solve(excess_, s_.potential, {.rtol = 1e-8, .max_iterations = 500}));
+    check("pressure",
+          pressure_.solve(excess_, s_.potential, {.rtol = 1e-8, .max_iterations = 500}));
     dt_ = 1, s_.span = 1;
     finish_();
     s_.p = 0, s_.potential = 0;
@@ -88,9 +89,9 @@ class Stepper {
         check("momentum", momentum_.solve(lack_, change_, {.rtol = 1e-3, .max_iterations = 2000}));
     predict_();
     const double allowed = std::min(most_leak_ / length, 0.01 * excess_norm_.item());
-    pressure_iterations += check(
-        "pressure",
-        pressure_.solve(excess_, s_.potential, {.rtol = 0, .atol = allowed, .max_iterations = 500}));
+    pressure_iterations +=
+        check("pressure", pressure_.solve(excess_, s_.potential,
+                                          {.rtol = 0, .atol = allowed, .max_iterations = 500}));
     finish_();
     const std::vector<double> measures = measures_.collect();
     turnover = measures[0], unsteadiness = measures[1], leak = std::max(leak, measures[2]);
@@ -118,10 +119,11 @@ class Stepper {
   }
 
   std::int64_t check(const char* equation, const es::SolverResult& result) const {
-    example::require(result.converged(),
-                     "the {} equation has no solution at t = {:.6g}: {}; try a lower --cfl or --dt, "
-                     "more --upwind, or better cells",
-                     equation, time.item(), to_string(result.reason));
+    example::require(
+        result.converged(),
+        "the {} equation has no solution at t = {:.6g}: {}; try a lower --cfl or --dt, "
+        "more --upwind, or better cells",
+        equation, time.item(), to_string(result.reason));
     return result.iterations;
   }
 

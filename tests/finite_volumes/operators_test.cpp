@@ -62,6 +62,29 @@ TEST_CASE("moving the nodes gives the geometry of the mesh that has them there")
   same(got.boundary.area * got.boundary.normal, wanted.boundary.area * wanted.boundary.normal);
 }
 
+TEST_CASE("the smooth gradient keeps a linear field, damps wiggles, and leaves bad cells out") {
+  es::Runtime runtime{MPI_COMM_WORLD};
+  const es::FiniteVolumes fv = skewed(grid(runtime, CellShape::tetrahedron, 3), 0.02);
+  const es::SmoothGradient smooth{fv};
+  const Tensor slope{runtime, es::array({1.0, -2.0, 3.0})};
+  const Tensor u = es::matmul(slope, fv.cells.centroid), wiggles = es::sin(1e4 * u);
+  const es::BoundaryConditions c = mixed(fv, es::matmul(slope, fv.boundary.centroid), slope);
+  CHECK(largest(smooth(u, c) - slope) < 1e-12);
+  const Tensor plain = fv.gradient(wiggles, c.homogeneous());
+  CHECK(largest(fv.gradient(u + wiggles, c) - slope - plain) < 1e-11);
+  CHECK(es::norm(smooth(wiggles, c.homogeneous())).item() < es::norm(plain).item() / 2);
+
+  // Thin layers that zigzag.
+  const es::Mesh square = grid(runtime, CellShape::quadrilateral, 4);
+  const Tensor x = square.nodes().position[0], y = square.nodes().position[1];
+  const es::FiniteVolumes bad =
+      es::FiniteVolumes{square}.moved(es::stack({x + 0.1 * es::cos(4 * pi * y), 0.01 * y}));
+  CHECK(largest(es::SmoothGradient{bad}(bad.cells.centroid[0], es::BoundaryConditions{square})) ==
+        0);
+  CHECK(largest(abs(-1 * fv.per_distance) / fv.per_distance -
+                es::FaceField{es::ones_like(fv.faces.area), es::ones_like(fv.boundary.area)}) == 0);
+}
+
 TEST_CASE("linear fields of any shape are exact on each kind of cell") {
   es::Runtime runtime{MPI_COMM_WORLD};
   const auto shape = static_cast<CellShape>(GENERATE(range(0, 6)));

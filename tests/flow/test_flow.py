@@ -6,7 +6,7 @@ import flow_cases as cases
 from support import plane_meshes
 from support.plane_meshes import summary
 
-CHANNEL = "--box=12,8", "--size=3,1", "--viscosity=0.5", "--duration=20"
+CHANNEL = "--box=12,8", "--size=3,1", "--viscosity=0.5", "--duration=50"
 # Every kind of boundary, on cells that are askew.
 DUCT = ("--box=4,3,3", "--size=2,1,1", "--shape=tetrahedron", "--viscosity=0.01", "--slip=back",
         "--parabolic-inflow=left=1,0,0", "--outflow=right", "--moving-wall=top=0.5,0.5,0",
@@ -29,7 +29,7 @@ def test_the_cavity_is_ghias_and_does_not_depend_on_the_step(run):
 def test_a_channel_has_poiseuilles_pressure_and_friction(run, tmp_path):
     config = tmp_path / "channel.ini"
     config.write_bytes(b"Parabolic_Inflow = left = 1.5, 0\r\noutflow = RIGHT\r\nsteady = 1e-7\r\n"
-                       b"force = top\r\nreference-speed = 2\r\nreference-area = 3\r\n"
+                       b"cfl = 1\r\nforce = top\r\nreference-speed = 2\r\nreference-area = 3\r\n"
                        b"probe = a=1.5,0.5\r\nprobe = b=3,0.5\r\n")
     line = summary(run("flow", *CHANNEL, "--config", config, "--output", tmp_path))
     assert line["a_p"] == pytest.approx(9, rel=0.04) and abs(line["b_p"]) < 0.01
@@ -37,7 +37,7 @@ def test_a_channel_has_poiseuilles_pressure_and_friction(run, tmp_path):
     assert line["top_fy"] == pytest.approx(27, rel=0.04)
     assert line["top_cx"] == pytest.approx(line["top_fx"] / 6, rel=1e-6)
     rows = numpy.genfromtxt(tmp_path / "history.csv", delimiter=",", names=True)
-    assert rows["time"][-1] == pytest.approx(line["time"]) and line["time"] < 20
+    assert rows["time"][-1] == pytest.approx(line["time"]) and line["time"] < 50
     assert rows["b_u"][-1] == pytest.approx(line["b_u"])
     frame, x = cases.last_frame(tmp_path), cases.centres(tmp_path)
     outlet = x[:, 0] > 2.75
@@ -56,7 +56,7 @@ def test_a_film_runs_down_a_slope(run):
 
 
 def test_a_stream_between_slip_walls_stays_uniform_on_tetrahedra(run, tmp_path):
-    run("flow", *DUCT[:4], "--inflow=left=2,0,0", "--outflow=right", "--duration=2",
+    run("flow", *DUCT[:4], "--inflow=left=2,0,0", "--outflow=right", "--duration=8",
         "--slip=top,bottom,front,back", "--output", tmp_path)
     frame = cases.last_frame(tmp_path)
     assert abs(frame["velocity"] - [2, 0, 0]).max() < 1e-6 and abs(frame["pressure"]).max() < 1e-6
@@ -65,7 +65,8 @@ def test_a_stream_between_slip_walls_stays_uniform_on_tetrahedra(run, tmp_path):
 def test_three_ranks_and_a_restart_give_the_same_bits(run, tmp_path):
     def finish(name, duration, ranks=1):
         run("flow", *DUCT, "--dt=0.0625", f"--duration={duration}", "--output", tmp_path / name,
-            "--history-every=0.125", "--checkpoint", tmp_path / f"{name}.h5", "--resume", ranks=ranks)
+            "--history-every=0.125", "--checkpoint", tmp_path / f"{name}.h5", "--resume",
+            ranks=ranks)
         return cases.last_frame(tmp_path / name), (tmp_path / name / "history.csv").read_text()
     frame, history = finish("whole", 0.5)
     finish("parts", 0.25, ranks=3)

@@ -40,13 +40,14 @@ def vortex(run, folder):
     for shape, quads in ("triangles", False), ("squares", True):
         runs = [cases.taylor_green(run, folder, n, quads) for n in (16, 32, 64, 128)]
         for title, key in ("velocity", "error"), ("rate of decay", "rate"):
-            plane_meshes.print_refinement(f"{title}, {shape}", [r | {"error": r[key]} for r in runs])
+            errors = [r | {"error": r[key]} for r in runs]
+            plane_meshes.print_refinement(f"{title}, {shape}", errors)
             judged(numpy.log2(runs[-2][key] / runs[-1][key]), 1.9, 2.3, f"order, {title}, {shape}")
 
 
 def cavity(run, folder):
-    for reynolds, n, shape in (100, 32, "quadrilateral"), (1000, 80, "quadrilateral"):
-        line = cases.cavity(run, reynolds, f"--box={n},{n}", f"--shape={shape}")
+    for reynolds, n in (100, 32), (1000, 80):
+        line = cases.cavity(run, reynolds, f"--box={n},{n}")
         report(f"Cavity, Re {reynolds}, {n} x {n}", "furthest from Ghia", line["error"], 0, 0.02)
 
 
@@ -54,7 +55,8 @@ def steady_cylinder(run, folder):
     line = plane_meshes.summary(run("flow", mesh_of(EXAMPLE / "cylinder.geo", folder, 2),
                                     "--config", EXAMPLE / "cylinder.ini"))
     for what, value, known, share in [
-            ("drag", line["cylinder_cx"], 5.5795, 0.01), ("lift", line["cylinder_cy"], 0.010619, 0.1),
+            ("drag", line["cylinder_cx"], 5.5795, 0.01),
+            ("lift", line["cylinder_cy"], 0.010619, 0.1),
             ("pressure difference", line["front_p"] - line["back_p"], 0.11752, 0.01)]:
         report("Cylinder 2D-1", what, value, known * (1 - share), known * (1 + share))
 
@@ -77,9 +79,9 @@ def sphere(run, folder):
     """Clift, Grace and Weber's curve has a drag of 1.087 at Re 100, far from any wall."""
     mesh = mesh_of(pathlib.Path(__file__).with_name("sphere.geo"), folder, 3)
     line = plane_meshes.summary(run(
-        "flow", mesh, "--viscosity=0.01", "--inflow=inlet=1,0,0", "--outflow=outlet", "--slip=sides",
-        "--duration=100", "--steady=1e-3", "--cfl=50", "--force=sphere", "--reference-speed=1",
-        f"--reference-area={numpy.pi / 4}"))
+        "flow", mesh, "--viscosity=0.01", "--inflow=inlet=1,0,0", "--outflow=outlet",
+        "--slip=sides", "--duration=100", "--steady=1e-3", "--cfl=50", "--force=sphere",
+        "--reference-speed=1", f"--reference-area={numpy.pi / 4}"))
     report("Sphere, Re 100, tetrahedra", "drag", line["sphere_cx"], 0.95 * 1.087, 1.05 * 1.087)
 
 

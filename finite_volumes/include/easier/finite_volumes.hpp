@@ -7,6 +7,7 @@
 #include <easier/finite_volumes/laplacian.hpp>
 #include <easier/finite_volumes/probes.hpp>
 #include <easier/finite_volumes/reconstruction.hpp>
+#include <easier/finite_volumes/smooth_gradient.hpp>
 #include <easier/finite_volumes/stop_signal.hpp>
 #include <easier/finite_volumes/time_loop.hpp>
 #include <easier/finite_volumes/volumes.hpp>

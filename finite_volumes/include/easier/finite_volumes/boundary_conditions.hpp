@@ -26,6 +26,9 @@ class BoundaryConditions {
   /// cell, less the part along the normal.
   BoundaryConditions& slip(const Names& names, Location at = Location::current());
 
+  /// Of the same kinds, with 0 for all that is given: the conditions of a change of the field.
+  BoundaryConditions homogeneous() const;
+
   // On mesh.boundary().
   Tensor is_fixed;  ///< Whether the face has a value, and not a normal gradient.
   Tensor is_slip;   ///< Such a face is fixed too.

@@ -22,7 +22,9 @@ struct FaceOperand {
 FaceField operator+(const detail::FaceOperand& a, const detail::FaceOperand& b);
 FaceField operator-(const detail::FaceOperand& a, const detail::FaceOperand& b);
 FaceField operator*(const detail::FaceOperand& a, const detail::FaceOperand& b);
+FaceField operator/(const detail::FaceOperand& a, const detail::FaceOperand& b);
 /// By a number or a replicated tensor.
 FaceField operator*(const Operand& factor, const detail::FaceOperand& a);
+FaceField abs(const detail::FaceOperand& a);
 
 }  // namespace easier

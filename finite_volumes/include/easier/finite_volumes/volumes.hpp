@@ -89,6 +89,7 @@ class FiniteVolumes {
 
  private:
   friend class Laplacian;
+  friend class SmoothGradient;
   FaceField correction(const BoundaryConditions& conditions, const Tensor& gradient) const;
   Tensor between(const Tensor& u) const;
   Tensor on_boundary(const Tensor& u, const BoundaryConditions& conditions,
