@@ -5,7 +5,8 @@ import numpy
 from support import plane_meshes
 
 # Tables I and II of U. Ghia, K. N. Ghia and C. T. Shin, J. Comput. Phys. 48 (1982) 387, without the
-# walls: a place on a centre line, and the velocity across the line at Re 100 and 1,000.
+# walls: a place on a centre line, and the velocity across the line at Re 100 and 1,000. The numbers
+# are those on which several public transcriptions agree.
 GHIA_U = [(0.0547, -0.03717, -0.18109), (0.0625, -0.04192, -0.20196), (0.0703, -0.04775, -0.22220),
           (0.1016, -0.06434, -0.29730), (0.1719, -0.10150, -0.38289), (0.2813, -0.15662, -0.27805),
           (0.4531, -0.21090, -0.10648), (0.5000, -0.20581, -0.06080), (0.6172, -0.13641, 0.05702),

@@ -76,13 +76,13 @@ def shedding(run, folder):
 
 
 def sphere(run, folder):
-    """Clift, Grace and Weber's curve has a drag of 1.087 at Re 100, far from any wall."""
+    known = 24 / 100 * (1 + 0.15 * 100 ** 0.687)  # Schiller and Naumann's fit to measurements.
     mesh = mesh_of(pathlib.Path(__file__).with_name("sphere.geo"), folder, 3)
     line = plane_meshes.summary(run(
         "flow", mesh, "--viscosity=0.01", "--inflow=inlet=1,0,0", "--outflow=outlet",
         "--slip=sides", "--duration=100", "--steady=1e-3", "--cfl=50", "--force=sphere",
         "--reference-speed=1", f"--reference-area={numpy.pi / 4}"))
-    report("Sphere, Re 100, tetrahedra", "drag", line["sphere_cx"], 0.95 * 1.087, 1.05 * 1.087)
+    report("Sphere, Re 100, tetrahedra", "drag", line["sphere_cx"], 0.95 * known, 1.05 * known)
 
 
 def draw(folder, picture):
