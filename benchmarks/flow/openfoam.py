@@ -59,10 +59,9 @@ def write_case(folder: pathlib.Path, cavity: Cavity) -> None:
             snGradSchemes { default orthogonal; }""",
         "system/fvSolution": f"""
             solvers {{
-                p {{ {PRESSURE_SOLVER} tolerance 1e-6; relTol 0.05; }}
-                pFinal {{ $p; relTol 0; }}
+                "p|pFinal" {{ {PRESSURE_SOLVER} tolerance 1e-6; relTol 0; }}
                 U {{ solver smoothSolver; smoother symGaussSeidel; tolerance 1e-5; relTol 0; }} }}
-            PISO {{ nCorrectors 2; pRefCell 0; pRefValue 0; }}""",
+            PISO {{ nCorrectors 1; pRefCell 0; pRefValue 0; }}""",
         "constant/transportProperties": f"nu {cavity.viscosity};",
         "0/U": """
             dimensions [0 1 -1 0 0 0 0]; internalField uniform (0 0 0);
