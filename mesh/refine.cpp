@@ -113,6 +113,7 @@ class Refiner {
   /// One that is no edge of a cell stays whole.
   void halve_group_edges(const Places<Key>& places) {
     std::vector<Key> keys;
+    keys.reserve(coarse_.group_edges.size());
     for (const auto& [ends, label] : coarse_.group_edges) {
       keys.push_back({std::ranges::min(ends), std::ranges::max(ends), kNone, kNone});
     }

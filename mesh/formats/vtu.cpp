@@ -146,7 +146,8 @@ class VtuParser {
 
   std::vector<double> read_binary(pugi::xml_node array, Index count, VtkNumber type,
                                   bool is_appended) {
-    if ((room_ -= count) < 0) {
+    room_ -= count;
+    if (room_ < 0) {
       fail(array, fmt::format("{} claims {} numbers, which a file of {} bytes has no room for; a "
                               "count is wrong, or else save it without compression",
                               called(array), count, text_.size()));

@@ -29,8 +29,8 @@ class StoredBytes {
     std::size_t added = 0;
     bytes.resize(before + size / 4 * 3);
     if ((size > 0 && sodium_base642bin(reinterpret_cast<unsigned char*>(&bytes[before]),
-                                       bytes.size() - before, text.data(), size, nullptr, &added,
-                                       nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) ||
+                                       bytes.size() - before, text.data(), text.size(), nullptr,
+                                       &added, nullptr, sodium_base64_VARIANT_ORIGINAL) != 0) ||
         static_cast<Index>(before + added) < count) {
       throw Error("is damaged: it is no base64, or ends too early");
     }
