@@ -54,11 +54,14 @@ class RecordReader {
     throw Error{fmt::format("{}:{}: {}", path_, lines_.number(), cause)};
   }
 
-  /// A spreadsheet saves an empty row as its separators.
+  /// A spreadsheet saves an empty row as its separators, and a failed formula as #N/A or #REF!.
   bool next_line() {
     while (lines_.next()) {
       const std::string_view line = detail::trimmed(lines_.line());
-      if (!line.starts_with('#') && line.find_first_not_of(",;\t\" ") != line.npos) return true;
+      const std::string_view first = line.substr(0, line.find_first_of(",;\t "));
+      const bool is_failure = first == "#N/A" || first.ends_with('!') || first.ends_with('?');
+      if (line.starts_with('#') && !is_failure) continue;
+      if (line.find_first_not_of(",;\t\" ") != line.npos) return true;
     }
     return false;
   }

@@ -1,6 +1,6 @@
 // Finds a field of bed friction from tide gauges. hindcast.hpp states the problem; this solves it.
 //
-//     calibrate --output res --taylor-test 1e-6
+//     calibrate --output res --taylor-test 5e-6
 //     calibrate hgrid.gr3 --tide-amplitude 1.5 --gauge pier=500,250 --records gauges.csv
 #include <cmath>
 #include <filesystem>

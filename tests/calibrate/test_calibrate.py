@@ -88,6 +88,7 @@ def test_a_spreadsheets_records_are_read_and_gaps_do_not_count(run, site, tmp_pa
     (["time,near_level", "0,0"], 'records.csv:1: the header "time,near_level" has no column "far_'),
     (["time;near_level;far_level", "0;0;0", "60;0,5;0"], 'records.csv:3: "0,5" is not a number'),
     (["time,near_level,far_level", "60,0,0", "60,0,0"], "records.csv:3: times must rise"),
+    (["time,near_level,far_level", "#REF!,0,0"], 'records.csv:2: "#REF!" is not a number'),
     (["time,near_level,far_level", "60,0"], "records.csv:2: this row has 2 fields"),
     (["time,near_level,far_level", "60,0,-9999"], "a gap is empty or NaN")])
 def test_bad_records_are_refused(run, site, tmp_path, lines, message):

@@ -13,7 +13,7 @@ def rigidity(dimension, thickness=THICKNESS):
 
 
 def elastica(load):
-    """The tip's displacement over L and its angle in degrees, for a downward force of load EI/L^2."""
+    """The tip's displacement over L and its angle in degrees, under a force of load EI/L^2."""
     def rates(s, y):
         return [y[1], -load * numpy.cos(y[0]), numpy.cos(y[0]) - 1, -numpy.sin(y[0])]
     s = numpy.linspace(0, 1, 50)

@@ -5,6 +5,9 @@ import pytest
 import beam_cases as cases
 from support import plane_meshes
 
+# Compiling would take longer than a few small solves, and the back ends have the same bits.
+INTERPRETED = "--backend=none"
+
 
 @pytest.fixture(scope="module")
 def bent(run):
@@ -18,7 +21,7 @@ def test_a_large_load_gives_the_elastica(bent):
 
 
 def test_newton_converges_quadratically(bent):
-    """Each residual is below the square of the one before, in units of the step's load."""
+    """In units of the step's load, the last residuals are bounded by squares of those before."""
     for step in cases.steps(bent):
         r = step["residuals"] / step["residuals"][0]
         rounding = 3e-9
@@ -64,12 +67,19 @@ def test_a_beam_so_thin_that_rounding_stops_its_solves_has_a_sensitivity(run):
     assert [step["tip"][1], step["stiffening"]] == pytest.approx([1e-3, -1e-3], rel=1e-3)
 
 
-def test_a_beam_in_3d_has_the_same_bits_on_any_ranks(run):
-    """Compiling would take longer than these solves, and the back ends have the same bits."""
-    flags = "--dimension=3", "--cells=1", "--axis=z", "--steps=1", "--thickness=0.125"
-    one, three = (run("elastic", *flags, f"--force={-0.1 * cases.rigidity(3, 0.125)}",
-                      "--backend=none", ranks=ranks) for ranks in (1, 3))
-    assert one.stdout == three.stdout
-    (step,) = cases.steps(one)
+def test_a_beam_in_3d_bends_as_the_elastica(run):
+    force = -0.1 * cases.rigidity(3, 0.125)
+    (step,) = cases.steps(run("elastic", "--dimension=3", "--cells=1", "--thickness=0.125",
+                              "--axis=z", f"--force={force}", "--steps=1", INTERPRETED))
     assert [*step["tip"][::2], step["degrees"]] == pytest.approx(cases.elastica(0.1), rel=0.03)
     assert numpy.abs(step["tip"][1]) < 1e-9
+
+
+def test_the_bits_do_not_depend_on_the_ranks(run, tmp_path):
+    frames = []
+    for ranks in 1, 3:
+        run("elastic", "--thickness=0.25", "--cells=1", "--force=-500", "--steps=1", INTERPRETED,
+            "--output", tmp_path, ranks=ranks)
+        (frame,) = plane_meshes.read_frames(tmp_path / "elastic.xdmf").values()
+        frames.append({name: field.tobytes() for name, field in frame.items()})
+    assert frames[0] == frames[1] and len(frames[0]) == 3
