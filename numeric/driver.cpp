@@ -261,11 +261,22 @@ StopReason SolverDriver::cycle(const Measurement& start, double aim, double tole
   return end;
 }
 
+/// CG also converges on some matrices that are not, such as those with rows of the identity.
+bool SolverDriver::is_symmetric() const {
+  const Fields v = x_.map([](const Tensor& x) {
+    return x.is_replicated() ? ones_like(x)
+                             : cast(random_uniform(x.set(), 0, 0, x.shape()) - 0.5, x.dtype());
+  });
+  const auto [product, transposed] = vjp(matrix_, v.parts(), v.parts());
+  const Tensor error = largest(Fields{product} - Fields{transposed});
+  return (error <= 1000 * epsilon(x_.dtype()) * largest(Fields{product})).item<bool>();
+}
+
 SolverDriver& SolverDriver::transposed(Location where) {
-  if (options_.method == Krylov::cg) return *this;
   const LinearOperator given = traits_.transposed ? traits_.transposed() : nullptr;
   if (transposed_ == nullptr) {
     CoupledSolverOptions options = options_;
+    if (options.method == Krylov::cg) options.method = Krylov::fgmres;
     options.preconditioner = transpose_of(preconditioner_);
     if (given) options.preconditioner = [&](const Tensors& r) { return Tensors{given(r[0])}; };
     transposed_ = std::make_unique<SolverDriver>(runtime_, transpose_of(matrix_), x_, options,
@@ -279,9 +290,10 @@ Tensors SolverDriver::solve_for_derivative(const Tensors& b, bool is_transposed,
   const OnBehalfOf caller{where};
   const double rough = std::sqrt(epsilon(x_.dtype()));
   Fields x = zeros_like(runtime_, x_);
-  SolverDriver& solver = is_transposed ? transposed(where) : *this;
-  const SolverResult result = solver.solve(
-      Fields{b}, x, {.rtol = rtol > 0 ? rtol : rough / 10, .max_iterations = max_iterations});
+  const Stopping stopping{.rtol = rtol > 0 ? rtol : rough / 10, .max_iterations = max_iterations};
+  const bool is_own = !is_transposed || (options_.method == Krylov::cg && is_symmetric());
+  SolverDriver& solver = is_own ? *this : transposed(where);
+  const SolverResult result = solver.solve(Fields{b}, x, stopping);
   // With a large condition number, the rounding error of one product is far above that of b.
   const auto is_at_rounding = [&] {
     if (result.reason != StopReason::stagnation) return false;

@@ -48,6 +48,7 @@ class SolverDriver {
                      SolverResult& result);
   StopReason cycle(const Measurement& start, double aim, double tolerance, const Stopping& stopping,
                    std::int64_t& iterations);
+  bool is_symmetric() const;
   SolverDriver& transposed(Location where);
 
   Runtime& runtime_;

@@ -69,6 +69,7 @@ class Minimiser {
         secants_.push_back({next->x - now.x, next->gradient - now.gradient});
         if (std::ssize(secants_) > options_.memory) secants_.pop_front();
         now = *next;
+        x = now.x;
       }
     }();
     x = now.x;
@@ -84,6 +85,16 @@ class Minimiser {
     sample.gradient = gradient;
     sample.is_finite = std::isfinite(sample.value + detail::largest(sample.gradient).item());
     return sample;
+  }
+
+  /// A step that is too long may make a solve within f fail.
+  Sample attempt(const Tensor& x, const Sample& from, bool is_last) {
+    try {
+      return sample(x);
+    } catch (const Error&) {
+      if (is_last) throw;
+      return {clamp(x, lower_, upper_), from.gradient, std::nan("")};
+    }
   }
 
   /// Nocedal's two loops. A secant counts only if it curves upward within the free numbers.
@@ -125,7 +136,7 @@ class Minimiser {
     double length = 1;
     bool was_shortened = false;
     for (int trial = 0; trial < most_trials; ++trial) {
-      const Sample there = sample(from.x + length * direction);
+      const Sample there = attempt(from.x + length * direction, from, trial + 1 == most_trials);
       const double promised = dot(from.gradient, there.x - from.x).item();
       const double change = there.value - from.value;
       if (there.is_finite && promised < 0 && change <= least_decrease * promised &&

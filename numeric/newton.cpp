@@ -71,6 +71,9 @@ class Newton::Method {
       return detail::Tensors{self->solve_at_root(at, b[0], is_transposed, stopping, where)};
     };
     x = std::move(root).found({iteration.best}, inverse)[0];
+    // What the function assigns to belongs to the root, and varies with it.
+    self->x_ = x;
+    self->evaluate_();
     return result;
   }
 
@@ -125,16 +128,16 @@ class Newton::Method {
                               {.rtol = std::max(aim / now, 100 * epsilon),
                                .max_iterations = stopping.max_linear_iterations});
       result.linear_iterations += linear.iterations;
-      if (const Tensor& fixed = method.options_.fixed; fixed.has_value()) {
-        change = where(fixed, 0, change);
-      }
+      change = method.without_fixed(change);
       const double full = method.evaluate(x - change);
       const double length = norm(change).item();
-      if (!(full < now / 2) && linear.relative_residual < 0.5 && time_step == 0 &&
-          length < std::sqrt(epsilon) * norm(x).item() && now == result.residual) {
+      if (time_step > 0) return step_in_time(change, full, linear);
+      if (!(full < now / 2) && linear.relative_residual < 0.5 && now == result.residual &&
+          length < std::sqrt(epsilon) * norm(method.without_fixed(x)).item()) {
+        const double before = now;
+        if (search(change, full) && now < 0.99 * before) return std::nullopt;
         return NewtonStop::rounding;
       }
-      if (time_step > 0) return step_in_time(change, full, linear);
       const bool has_gained = full < result.residual || length < shortest_change / 2;
       if (has_gained && uphill < most_steps_uphill) uphill = -1;
       if (has_gained) shortest_change = std::min(shortest_change, length);
@@ -192,6 +195,10 @@ class Newton::Method {
       return detail::Tensors{fixed.has_value() ? where(fixed, x[0] - given_, r) : r};
     };
     return recorded.record(constrained, {x_}, made_at_)[0];
+  }
+
+  Tensor without_fixed(const Tensor& x) const {
+    return options_.fixed.has_value() ? where(options_.fixed, 0, x) : x;
   }
 
   TensorFunction shifted(const RecordedFunction& f) const {
@@ -264,8 +271,8 @@ class Newton::Method {
     if (prepare(0) && options_.near_null_at) make_multigrid();
     const Tensor& fixed = options_.fixed;
     const Tensor x = detail::SolverDriver::of(*solver_).solve_for_derivative(
-        {fixed.has_value() ? where(fixed, 0, b) : b}, is_transposed, stopping.rtol,
-        10 * stopping.max_linear_iterations, line)[0];
+        {without_fixed(b)}, is_transposed, stopping.rtol, 10 * stopping.max_linear_iterations,
+        line)[0];
     return fixed.has_value() ? where(fixed, b, x) : x;
   }
 

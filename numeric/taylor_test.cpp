@@ -36,8 +36,14 @@ TaylorTest taylor_test(const TensorFunction& f, const Tensor& x, const Operand& 
   TaylorTest test;
   for (int i = 0; i < steps; ++i) {
     const double step = test.steps.emplace_back(std::ldexp(first_step, -i));
-    test.remainders.push_back(std::abs(f(start + step * along).item() - first - step * slope));
-    if (i > 0) test.orders.push_back(std::log2(test.remainders[i - 1] / test.remainders[i]));
+    const double remainder = std::abs(f(start + step * along).item() - first - step * slope);
+    const double noise =
+        16 * detail::epsilon(value.dtype()) * (std::abs(first) + std::abs(step * slope));
+    if (i > 0) {
+      test.orders.push_back(remainder < noise ? INFINITY
+                                              : std::log2(test.remainders.back() / remainder));
+    }
+    test.remainders.push_back(remainder);
   }
   return test;
 }

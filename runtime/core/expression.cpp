@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/core/tape.hpp"
+
 namespace easier::detail {
 
 Expression::Expression(std::shared_ptr<Context> context, graph::Node node) : node{std::move(node)} {
@@ -12,10 +14,19 @@ Expression::Expression(std::shared_ptr<Context> context, graph::Node node) : nod
 
 // A long chain would overflow the stack if each link destroyed the next.
 Expression::~Expression() {
+  const auto take_over = [this](Expression& other) {
+    if (other.ruled.use_count() != 1) return;
+    for (const Values* values : {&other.ruled->operands, &other.ruled->results}) {
+      operands.insert(operands.end(), values->begin(), values->end());
+    }
+    other.ruled.reset();
+  };
+  take_over(*this);
   while (!operands.empty()) {
     const Value last = std::move(operands.back());
     operands.pop_back();
     if (last.use_count() > 1) continue;
+    take_over(*last);
     for (Value& operand : last->operands) operands.push_back(std::move(operand));
     last->operands.clear();
   }

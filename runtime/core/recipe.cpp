@@ -88,8 +88,10 @@ std::vector<bool> Recipe::reach(const std::vector<bool>& parameters) const {
     if (parameters[i]) reached.insert(inputs_[i].get());
   }
   for (const Value& value : order_) {
-    const Values& operands = value->ruled != nullptr ? value->ruled->operands : value->operands;
-    if (passes_derivatives(value->node) && std::ranges::any_of(operands, is_reached)) {
+    // Also through what a rule's function reads, so that Rule::check() gets to see it.
+    const bool is_constant = value->ruled != nullptr && value->ruled->rule == nullptr;
+    if (!is_constant && passes_derivatives(value->node) &&
+        std::ranges::any_of(ingredients(*value), is_reached)) {
       reached.insert(value.get());
     }
   }

@@ -10,13 +10,16 @@ thread_local Tape* innermost_tape = nullptr;
 
 }  // namespace
 
-Tape::Tape(const Values& sources) : sources_{sources}, outer_{std::exchange(innermost_tape, this)} {
+Tape::Tape(const Values& sources, bool only_watches)
+    : sources_{sources}, only_watches_{only_watches}, outer_{std::exchange(innermost_tape, this)} {
   for (const Value& source : sources) followed_.insert(source.get());
 }
 
 void Tape::close() {
   if (innermost_tape == this) innermost_tape = outer_;
 }
+
+bool Tape::guards(const Value& value) { return follows(value) && !innermost_tape->only_watches_; }
 
 bool Tape::is_any_open() { return innermost_tape != nullptr; }
 
@@ -31,7 +34,8 @@ int Tape::following(std::span<const Value> values) {
 
 void Tape::note(const Value& result) {
   if (following(result->operands) == 0 || !passes_derivatives(result->node)) return;
-  note(Operation{result->node, result->operands, {result}});
+  note(Operation{
+      .node = result->node, .operands = result->operands, .results = {result}, .map = result->map});
 }
 
 void Tape::note(Operation operation) {

@@ -44,6 +44,8 @@ struct Operation {
   std::shared_ptr<const Rule> rule;
   /// Which operands depend on the tape's sources.
   std::vector<bool> is_followed;
+  /// Its result lets go of it when it is computed.
+  std::shared_ptr<HeldMap> map;
 };
 
 /// A rule in a recording, for when the program is differentiated later.
@@ -58,8 +60,9 @@ struct Ruled {
 /// outer ones see the derivatives that an inner one is used for.
 class Tape {
  public:
-  /// Nothing else may hold the sources.
-  explicit Tape(const Values& sources);
+  /// The sources should be new expressions. While a tape that `only_watches` is the innermost, the
+  /// host may read any value.
+  explicit Tape(const Values& sources, bool only_watches = false);
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
   ~Tape() { close(); }
@@ -70,6 +73,8 @@ class Tape {
   /// How many open tapes follow any of the values.
   static int following(std::span<const Value> values);
   static bool follows(const Value& value) { return following({&value, 1}) != 0; }
+  /// Whether reading it on the host would lose a derivative.
+  static bool guards(const Value& value);
   static bool is_any_open();
 
   /// Tells the open tapes of an expression that was just made.
@@ -94,6 +99,7 @@ class Tape {
   std::vector<Operation> operations_;
   /// The sources and the operations keep these alive.
   std::unordered_set<const Expression*> followed_;
+  bool only_watches_;
   Tape* outer_;
 };
 

@@ -53,6 +53,31 @@ std::int64_t states_within(const Budget& budget, const Variables& state, const L
   return static_cast<std::int64_t>(std::min(budget.bytes / bytes, 0x1p40));
 }
 
+/// Asks the condition, and refuses what the tapes that are open could not follow. They see nothing
+/// of the outputs that are marked as `varying` until the loop has ended.
+bool goes_on(const LoopLength& length, const Routine& step, const std::vector<bool>& varying,
+             const Location& where) {
+  if (!Tape::is_any_open()) return length.goes_on();
+  const Values before = Borrowed::held_by(step.parameters());
+  Values unseen;
+  for (std::size_t i = 0; i < varying.size(); ++i) {
+    if (const Value& value = step.outputs()[i]->value(); varying[i] && value)
+      unseen.push_back(value);
+  }
+  const Tape watch{unseen, /*only_watches=*/true};
+  const bool answer = length.goes_on();
+  const auto is_assigned = [](const Operation& operation) {
+    return operation.results[0]->owner != nullptr;
+  };
+  if (before != Borrowed::held_by(step.parameters()) ||
+      std::ranges::any_of(watch.operations(), is_assigned)) {
+    fail(where,
+         "the condition of repeat_while() changed a tensor that the step reads, or assigned what "
+         "varies with the state, which a derivative cannot follow; do that in the step");
+  }
+  return answer;
+}
+
 /// A run of steps, as one operation of a tape. Its operands are the program's parameters, and its
 /// results the outputs that vary.
 class Loop : public Rule {
@@ -66,7 +91,6 @@ class Loop : public Rule {
 
   /// The first sweep, which keeps the states that the way back starts from.
   std::int64_t run(const LoopLength& length, const Location& where) {
-    const Tape::Pause pause;
     keep(0);
     if (!length.goes_on) {
       while (std::ssize(kept_) < states_ && length.count - count_ > 1) {
@@ -78,7 +102,7 @@ class Loop : public Rule {
       return count_;
     }
     OnlineCheckpoints online{states_};
-    for (; goes_on(length, where); ++count_) {
+    for (; goes_on(length, *step_, results_, where); ++count_) {
       if (count_ > 0) {
         keep(count_);
         if (const auto dropped = online.add()) kept_.erase(kept_.begin() + std::ptrdiff_t(dropped));
@@ -105,7 +129,8 @@ class Loop : public Rule {
 
   Cotangents backward(const Operation& loop, const Cotangents& cotangents) const override {
     const Location& where = loop.node.where;
-    bool has_holes = std::ranges::any_of(cotangents, &Cotangent::has_holes);
+    bool has_holes = std::ranges::any_of(
+        cotangents, [](const Cotangent& seed) { return seed.has_holes || seed.value == nullptr; });
     const StepDerivative& adjoint =
         adjoint_of(*step_, {*step_, loop.is_followed}, has_holes, where);
     const Borrowed borrowed{variables_of(*step_, adjoint)};
@@ -132,17 +157,6 @@ class Loop : public Rule {
     std::int64_t step = 0;
     Values state;
   };
-
-  bool goes_on(const LoopLength& length, const Location& where) const {
-    const Values before = Borrowed::held_by(step_->parameters());
-    const bool answer = length.goes_on();
-    if (before != Borrowed::held_by(step_->parameters())) {
-      fail(where,
-           "the condition of repeat_while() changed a tensor that the step reads, so the steps "
-           "cannot be made again for a derivative; make that change in the step");
-    }
-    return answer;
-  }
 
   void keep(std::int64_t step) const { kept_.push_back({step, Borrowed::held_by(state_)}); }
 
@@ -185,7 +199,9 @@ std::int64_t run_loop(const std::shared_ptr<Routine>& step, const LoopLength& le
   if (Tape::following(operands) == 0) {
     operands.clear();
     std::int64_t count = 0;
-    for (; length.goes_on ? length.goes_on() : count < length.count; ++count) step->run(where);
+    for (; length.goes_on ? goes_on(length, *step, {}, where) : count < length.count; ++count) {
+      step->run(where);
+    }
     return count;
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "runtime/derivatives/derive.hpp"
+#include "runtime/language/holes.hpp"
 
 namespace easier {
 namespace {
@@ -26,7 +27,9 @@ class UsersRule : public Rule {
     Cotangents cotangents;
     for (const Value& x :
          apply(operation, rule_.vjp, rule_.jvp, given, operation.operands, "vjp")) {
-      cotangents.push_back({x, nullptr, has_holes});
+      const bool is_beside = seeds.size() == 1 && x->type().set == given[0]->type().set;
+      const Tensor finite = is_beside ? unless_hole(seeds[0], tensor(x)) : tensor(x);
+      cotangents.push_back({values_of({finite}, operation.node.where)[0], nullptr, has_holes});
     }
     return cotangents;
   }

@@ -1,18 +1,11 @@
 #include "runtime/language/elimination_rules.hpp"
 
-#include "runtime/core/tape.hpp"
+#include "runtime/language/holes.hpp"
 
 namespace easier::detail {
 namespace {
 
 Value value_in(const Tensor& x) { return Access::value(Operand{x}); }
-
-/// Where an element's seed is a hole, its matrix may be singular.
-Tensor unless_hole(const Cotangent& seed, const Tensor& x) {
-  if (!seed.has_holes) return x;
-  const Tensor is_hole = all_along(reshape(tensor(seed.value) == 0, {-1}));
-  return where(is_hole && !isfinite(x), 0, x);
-}
 
 /// A replicated operand is used by all elements.
 Cotangent cotangent_of(const Value& operand, const Tensor& x, const Cotangent& seed) {

@@ -96,7 +96,7 @@ namespace {
 Value value_to_read(const Tensor& tensor, std::string_view call, const Location& where) {
   require_not_recording(call, where);
   Value value = Access::value(Operand{tensor, where});
-  if (Tape::follows(value)) {
+  if (Tape::guards(value)) {
     fail(where, fmt::format("{} would lose the derivative of this tensor, since a C++ number has "
                             "none; go on with tensors, or read stop_gradient() of it",
                             call));

@@ -247,3 +247,44 @@ TEST_CASE("an index that is out of range in a derivative names the line that use
   const auto [f, line] = std::pair{[&](const Tensor& t) { return es::sum(t[at]); }, LINE_HERE};
   REQUIRE_THROWS_WITH(es::grad(f, table).collect(), Contains(line) && Contains("out of range"));
 }
+
+TEST_CASE("a rule is held to its arguments in a compiled program too, and respects holes") {
+  ON_INTERPRETER();
+  const Tensor x = column(runtime, {-1.0, 4.0});
+  Tensor u = x, q = x;
+  const auto times_q = [&](const Tensor& y) { return y * q; };
+  const auto root = [](const Tensor& y) { return es::sqrt(y); };
+  const auto slope = [](const Tensor& y, const Tensor& v) { return v / (2 * es::sqrt(y)); };
+  const es::Program step = es::compile([&] { u = es::with_derivative(times_q, u, {slope}); });
+  const auto f = [&](const Tensor& y) {
+    q = y;
+    step();
+    return es::sum(u);
+  };
+  REQUIRE_THROWS_WITH(es::grad(f, x), Contains("pass the tensor as an argument"));
+  const auto guarded = [&](const Tensor& y) {
+    return where(y > 0, with_derivative(root, y, {slope}), 0);
+  };
+  REQUIRE(slopes(guarded, x) == "0 0.25");
+}
+
+TEST_CASE("the way back keeps its maps, and a long chain of rules is freed") {
+  ON_INTERPRETER();
+  const Tensor x = column(runtime, {1.0, 2.0});
+  const auto f = [&](const Tensor& y) {
+    const Tensor turned = es::Selector{x.set(), x.set(), es::array(std::vector{1, 1})}(y);
+    Tensor kept = x;
+    kept = turned;
+    REQUIRE(es::all(kept > 0).item<bool>());
+    return es::dot(kept, kept);
+  };
+  REQUIRE(show(es::grad(f, x)) == "0 8");
+
+  Tensor last = x;
+  es::compile([&] {
+    Tensor u = x;
+    for (int i = 0; i < 100000; ++i) u = es::stop_gradient(u);
+    last = 2 * x;
+  })();
+  REQUIRE(show(last) == "2 4");
+}

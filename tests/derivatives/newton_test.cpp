@@ -26,7 +26,8 @@ void require_exact_matrix(es::Runtime& runtime, const es::TensorFunction& f, con
 
 }  // namespace
 
-TEST_CASE("Newton converges quadratically on Bratu's problem, with the same bits on any ranks", "[bits]") {
+TEST_CASE("Newton converges quadratically on Bratu's problem, with the same bits on any ranks",
+          "[bits]") {
   require_same_bits([](es::Runtime& runtime) {
     Bratu bratu{runtime, 33, 6};
     es::Newton newton{
@@ -161,4 +162,25 @@ TEST_CASE("Newton refuses what does not fit") {
   REQUIRE_THROWS_WITH(es::Newton(runtime, same, x, {.fixed = x}), Contains("must be a boolean"));
   Tensor wide = es::stack({x, x});
   REQUIRE_THROWS_WITH(es::Newton(runtime, same, x).solve(wide), Contains("was made for"));
+}
+
+TEST_CASE("a short step is not taken for rounding while the residual can fall") {
+  ON_INTERPRETER();
+  Tensor x = column(runtime, {1e9 + 3});
+  es::Newton newton{runtime, [](const Tensor& y) { return es::atan(y - 1e9); }, x};
+  REQUIRE(newton.solve(x).converged());
+  REQUIRE(std::abs(es::sum(x).item() - 1e9) < 1e-6);
+}
+
+TEST_CASE("what a residual assigns varies with the root") {
+  ON_INTERPRETER();
+  const Tensor x = column(runtime, {1.0, 2.0});
+  Tensor source = x, flux = x, u = x;
+  es::Newton newton{runtime, [&](const Tensor& y) { return (flux = 2 * y) - source; }, u};
+  const auto f = [&](const Tensor& q) {
+    source = q;
+    REQUIRE(newton.solve(u).converged());
+    return flux;
+  };
+  REQUIRE(relative_error(es::vjp(f, x, x).derivative, x) < 1e-12);
 }

@@ -9,6 +9,7 @@ TEST_CASE("a Taylor test tells a right gradient from a wrong one") {
   const auto wrong = [](const Tensor& y) { return es::sum(es::stop_gradient(y) * es::exp(y)); };
   REQUIRE(es::taylor_test(right, x, 1).order() == Approx(2).margin(0.01));
   REQUIRE(es::taylor_test(wrong, x, 1).order() == Approx(1).margin(0.02));
+  REQUIRE(es::taylor_test([](const Tensor& y) { return es::sum(y); }, x, 1).order() == kInf);
   REQUIRE_THAT(es::taylor_test(right, x, x).table(), Contains("1.250e-03") && Contains("2.00"));
 }
 
@@ -59,6 +60,12 @@ TEST_CASE("L-BFGS says why it stops") {
   const auto barrier = [](const Tensor& y) { return y - es::log(y); };
   REQUIRE(es::minimise(barrier, x, {.first_change = 100}).converged());
   REQUIRE(x.item() == Approx(1));
+  x = 3;
+  const auto fussy = [&](const Tensor& y) {
+    if ((y < 0).item<bool>()) throw es::Error{"no solution"};
+    return barrier(y);
+  };
+  REQUIRE(es::minimise(fussy, x, {.first_change = 100}).converged());
   x = -1;
   REQUIRE(es::minimise(barrier, x).reason == es::MinimiseStop::not_finite);
   REQUIRE_THROWS_WITH(es::minimise(barrier, x, {2, 1}), Contains(LINE_HERE + "a lower bound"));

@@ -31,7 +31,8 @@ TEST_CASE("a linear solve has derivatives by its matrix and its right side") {
   REQUIRE(show(es::max(k)) == "1");
 }
 
-TEST_CASE("an assembled system with multigrid has an adjoint, with the same bits on any ranks", "[bits]") {
+TEST_CASE("an assembled system with multigrid has an adjoint, with the same bits on any ranks",
+          "[bits]") {
   require_same_bits([](es::Runtime& runtime) {
     const Lattice grid{runtime, 24};
     const Tensor first = 2 + wiggle(grid.links), v = wiggle(grid.links, 1);
@@ -82,4 +83,20 @@ TEST_CASE("a solve that did not converge has no derivative") {
   };
   f(x);
   REQUIRE_THROWS_WITH(es::grad(f, x), Contains(line + "this solve has no derivative"));
+}
+
+TEST_CASE("the adjoint is right where CG has converged on a matrix that is not symmetric") {
+  ON_INTERPRETER();
+  const Lattice grid{runtime, 5};
+  const auto matrix = [&](const Tensor& y) {
+    return where(grid.is_rim, y, grid.outflow(grid.drop(y)));
+  };
+  es::Solver solver{runtime, matrix, grid.x};
+  const auto f = [&](const Tensor& b) {
+    Tensor u = where(grid.is_rim, b, 0);
+    REQUIRE(solver.solve(b, u, {.rtol = 1e-12}).converged());
+    return es::dot(u, u);
+  };
+  const Tensor b = wiggle(grid.points), v = wiggle(grid.points, 1);
+  REQUIRE(relative_error(es::dot(es::grad(f, b), v), central_difference(f, b, v, 0.1)) < 1e-9);
 }

@@ -158,8 +158,26 @@ TEST_CASE("a loop that cannot be made again is refused") {
   const auto meddling = model.result_after(
       [&] { es::repeat_while(model.step, [&] { return (model.steps += 1).item() < 9; }); });
   REQUIRE_THROWS_WITH(es::grad(meddling, model.first), Contains("changed a tensor that the step"));
+  Tensor total{runtime, 0.0};
+  const auto adding = model.result_after([&] {
+    es::repeat_while(model.step, [&] { return (total += es::sum(model.u * model.u)).item() < 99; });
+  });
+  REQUIRE_THROWS_WITH(es::grad(adding, model.first), Contains("assigned what varies"));
   const auto tight = model.result_after([&] { es::repeat(model.step, 2, {.bytes = 100}); });
   REQUIRE_THROWS_WITH(es::grad(tight, model.first), Contains("one state, which takes 220"));
   REQUIRE_THROWS_WITH(es::repeat(model.step, -1), Contains(LINE_HERE + "cannot repeat"));
   REQUIRE_THROWS_WITH(es::repeat(model.step, 1, {0}), Contains("at least 1 state"));
+}
+
+TEST_CASE("a state that nothing uses may be NaN") {
+  ON_INTERPRETER();
+  const Tensor x = column(runtime, {-1.0, 4.0});
+  Tensor u = x, unused = x;
+  const es::Program step = es::compile([&] { unused += es::sqrt(u *= 2); });
+  const auto f = [&](const Tensor& y) {
+    u = y;
+    es::repeat(step, 2);
+    return es::sum(u);
+  };
+  REQUIRE(show(es::grad(f, x)) == "4 4");
 }

@@ -18,6 +18,7 @@ struct TaylorTest {
   /// |f(x + step * direction) - f(x) - step * dot(gradient, direction)|.
   std::vector<double> remainders;
   /// How fast each remainder falls to the next: 2 for a right gradient, and 1 for a wrong one.
+  /// It is infinite where the remainder is only rounding, as for a linear function.
   std::vector<double> orders;
 
   /// The lowest of the orders.
