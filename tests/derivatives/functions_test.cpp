@@ -15,6 +15,8 @@ Tensor hessian_product(const es::TensorFunction& f, const Tensor& x, const Tenso
   return es::jvp([&](const Tensor& y) { return es::grad(f, y); }, x, v).derivative;
 }
 
+Tensor grad(const Lattice& grid, const Tensor& u) { return grid.right(u) - grid.left(u); }
+
 }  // namespace
 
 TEST_CASE("a gradient passes through maps and sums, inside compile() or outside") {
@@ -287,4 +289,10 @@ TEST_CASE("the way back keeps its maps, and a long chain of rules is freed") {
     last = 2 * x;
   })();
   REQUIRE(show(last) == "2 4");
+}
+
+TEST_CASE("a user's own grad() is still the one that is called") {
+  ON_INTERPRETER();
+  Lattice grid{runtime, 2};
+  REQUIRE(show(grad(grid, grid.x)) == "1 0 1 0");
 }

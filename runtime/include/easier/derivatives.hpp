@@ -7,6 +7,7 @@
 // that it reads is a constant, and what it assigns to stays assigned.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <vector>
@@ -38,63 +39,66 @@ WithDerivative<Tensor> derive_one(Derive what, const TensorFunction& f, const Te
                                   const Operand& seed, Location where);
 std::vector<Operand> operands_of(const Tensors& tensors, Location where);
 
+/// These leave a user's own function of the same name alone. The type of x comes first, so that a
+/// generic lambda is never tried on the wrong one.
+template <class X, class F>
+concept ArgumentOf = std::derived_from<X, Tensor> && std::invocable<F&, const Tensor&>;
+template <class X, class F>
+concept ArgumentsOf = std::same_as<X, Tensors> && std::invocable<F&, const Tensors&>;
+
 }  // namespace detail
 
 /// f(x), and the Jacobian times `tangent`, which is broadcast to fit x.
-template <class F>
-WithDerivative<Tensor> jvp(F&& f, const Tensor& x, const Operand& tangent,
+template <class F, detail::ArgumentOf<F> X>
+WithDerivative<Tensor> jvp(F&& f, const X& x, const Operand& tangent,
                            Location where = Location::current()) {
   return detail::derive_one(detail::Derive::jvp, std::ref(f), x, tangent, where);
 }
 
 /// f(x), and the transposed Jacobian times `cotangent`, which is broadcast to fit f(x).
-template <class F>
-WithDerivative<Tensor> vjp(F&& f, const Tensor& x, const Operand& cotangent,
+template <class F, detail::ArgumentOf<F> X>
+WithDerivative<Tensor> vjp(F&& f, const X& x, const Operand& cotangent,
                            Location where = Location::current()) {
   return detail::derive_one(detail::Derive::vjp, std::ref(f), x, cotangent, where);
 }
 
 /// f(x), which must be one replicated number, and its gradient, with the set and shape of x.
-template <class F>
-WithDerivative<Tensor> value_and_grad(F&& f, const Tensor& x,
-                                      Location where = Location::current()) {
+template <class F, detail::ArgumentOf<F> X>
+WithDerivative<Tensor> value_and_grad(F&& f, const X& x, Location where = Location::current()) {
   return detail::derive_one(detail::Derive::grad, std::ref(f), x, 1, where);
 }
 
-template <class F>
-Tensor grad(F&& f, const Tensor& x, Location where = Location::current()) {
+template <class F, detail::ArgumentOf<F> X>
+Tensor grad(F&& f, const X& x, Location where = Location::current()) {
   return value_and_grad(f, x, where).derivative;
 }
 
 // The same for a function of a std::vector<Tensor>. For jvp() and vjp() it returns one too.
 
-template <class F>
-WithDerivative<std::vector<Tensor>> jvp(F&& f, const std::vector<Tensor>& x,
-                                        const std::vector<Tensor>& tangents,
+template <class F, detail::ArgumentsOf<F> X = std::vector<Tensor>>
+WithDerivative<std::vector<Tensor>> jvp(F&& f, const X& x, const std::vector<Tensor>& tangents,
                                         Location where = Location::current()) {
   return detail::derive(detail::Derive::jvp, std::ref(f), x, detail::operands_of(tangents, where),
                         where);
 }
 
-template <class F>
-WithDerivative<std::vector<Tensor>> vjp(F&& f, const std::vector<Tensor>& x,
-                                        const std::vector<Tensor>& cotangents,
+template <class F, detail::ArgumentsOf<F> X = std::vector<Tensor>>
+WithDerivative<std::vector<Tensor>> vjp(F&& f, const X& x, const std::vector<Tensor>& cotangents,
                                         Location where = Location::current()) {
   return detail::derive(detail::Derive::vjp, std::ref(f), x, detail::operands_of(cotangents, where),
                         where);
 }
 
-template <class F>
-WithDerivative<Tensor, std::vector<Tensor>> value_and_grad(F&& f, const std::vector<Tensor>& x,
+template <class F, detail::ArgumentsOf<F> X = std::vector<Tensor>>
+WithDerivative<Tensor, std::vector<Tensor>> value_and_grad(F&& f, const X& x,
                                                            Location where = Location::current()) {
   const auto listed = [&](const std::vector<Tensor>& y) { return std::vector<Tensor>{f(y)}; };
   auto [values, gradients] = detail::derive(detail::Derive::grad, listed, x, {Operand{1}}, where);
   return {values[0], std::move(gradients)};
 }
 
-template <class F>
-std::vector<Tensor> grad(F&& f, const std::vector<Tensor>& x,
-                         Location where = Location::current()) {
+template <class F, detail::ArgumentsOf<F> X = std::vector<Tensor>>
+std::vector<Tensor> grad(F&& f, const X& x, Location where = Location::current()) {
   return value_and_grad(f, x, where).derivative;
 }
 
