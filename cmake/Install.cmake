@@ -5,7 +5,8 @@ include(CMakePackageConfigHelpers)
 set(libraries easier easier_numeric easier_mesh easier_finite_volumes easier_finite_elements)
 set(programs easier-info easier-mesh)
 if(EASIER_BUILD_EXAMPLES)
-  list(APPEND programs shallow_water poisson solve_matrix heat flood airfoil)
+  list(APPEND programs shallow_water poisson solve_matrix heat flood airfoil
+                       calibrate elastic convergence flow)
   install(PROGRAMS examples/shallow_water/swe_plot.py TYPE BIN)
 endif()
 

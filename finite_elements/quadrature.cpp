@@ -178,8 +178,8 @@ std::shared_ptr<const QuadratureState> make_quadrature(const Mesh& mesh,
   if (!owner.ranks.all_equal(degree)) {
     refuse(where, "every rank must pass the same degree to Quadrature()");
   }
-  if (degree < 0 || degree > Quadrature::kMaxDegree) {
-    refuse(where, "the degree of a quadrature must be from 0 to {}, not {}", Quadrature::kMaxDegree,
+  if (degree < 0 || degree > Quadrature::max_degree) {
+    refuse(where, "the degree of a quadrature must be from 0 to {}, not {}", Quadrature::max_degree,
            degree);
   }
   if (!cells.empty() && cells[0].target() != owner.cell_set) {

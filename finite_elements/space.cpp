@@ -68,9 +68,9 @@ Space SpaceState::make(const Mesh& mesh, int degree, Continuity continuity, bool
   if (!state.ranks.all_equal(std::int64_t{2} * degree + is_continuous)) {
     refuse(where, "every rank must pass the same degree and continuity to Space()");
   }
-  if (degree < is_continuous || degree > Space::kMaxDegree) {
+  if (degree < is_continuous || degree > Space::max_degree) {
     refuse(where, "the degree of a {} space must be from {} to {}, not {}",
-           is_continuous ? "continuous" : "discontinuous", is_continuous ? 1 : 0, Space::kMaxDegree,
+           is_continuous ? "continuous" : "discontinuous", is_continuous ? 1 : 0, Space::max_degree,
            degree);
   }
   const fe::Geometry geometry = fe::geometry_of(mesh, where);

@@ -1,7 +1,6 @@
 add_library(easier_finite_volumes SHARED
-  boundary_conditions.cpp face_field.cpp gradients.cpp history.cpp laplacian.cpp moved.cpp
-  probes.cpp read_history.cpp reconstruction.cpp smooth_gradient.cpp stop_signal.cpp time_loop.cpp
-  volumes.cpp)
+  boundary_conditions.cpp face_field.cpp gradients.cpp laplacian.cpp moved.cpp reconstruction.cpp
+  smooth_gradient.cpp volumes.cpp)
 add_library(easier::finite_volumes ALIAS easier_finite_volumes)
 target_include_directories(easier_finite_volumes
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

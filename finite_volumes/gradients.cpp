@@ -21,8 +21,8 @@ Tensor FiniteVolumes::gradient(const Tensor& u, const BoundaryConditions& condit
   require_field(*this, u, conditions, {}, at);
   const Tensor& is_fixed = conditions.is_fixed;
   const Tensor own = boundary.cell(u), given = given_beside(boundary, conditions, own);
-  const Tensor way = where(is_fixed, to_boundary, boundary.normal), weight = fit_weight(way);
-  const Tensor sums = into_both(faces, column(jump(u)) * weight_) +
+  const Tensor way = where(is_fixed, to_boundary_, boundary.normal), weight = fit_weight(way);
+  const Tensor sums = into_both(faces, column(difference(u)) * weight_) +
                       boundary.into_cell(column(where(is_fixed, given - own, given)) * weight);
   return matmul(sums, inverse(moments_ + boundary.into_cell(column(weight) * way)));
 }
@@ -32,8 +32,8 @@ FaceField FiniteVolumes::normal_gradient(const Tensor& u, const BoundaryConditio
   const OnBehalfOf caller{at};
   require_field(*this, u, conditions, gradient, at);
   const Tensor own = boundary.cell(u), given = given_beside(boundary, conditions, own);
-  const FaceField across{per_distance.interior * jump(u),
-                         where(conditions.is_fixed, per_distance.boundary * (given - own), given)};
+  const FaceField across{per_distance_.interior * difference(u),
+                         where(conditions.is_fixed, per_distance_.boundary * (given - own), given)};
   return gradient.has_value() ? across + correction(conditions, gradient) : across;
 }
 

@@ -59,7 +59,7 @@ MatrixTerms Laplacian::terms(const BoundaryConditions& conditions, Location at) 
   require_no_turning(volumes_, conditions, at);
   const Faces& faces = volumes_.faces;
   const Boundary& boundary = volumes_.boundary;
-  const FaceField c = times_k(FaceField{faces.area, boundary.area} * volumes_.per_distance);
+  const FaceField c = times_k(FaceField{faces.area, boundary.area} * volumes_.per_distance());
   return face_terms(faces.left, faces.right, c.interior) +
          diagonal_terms(boundary.into_cell(where(conditions.is_fixed, c.boundary, 0)));
 }
@@ -70,7 +70,7 @@ Tensor Laplacian::source(const Tensor& u, const BoundaryConditions& conditions,
   require_field(volumes_, u, conditions, gradient, at);
   const Boundary& boundary = volumes_.boundary;
   const Tensor given = given_beside(boundary, conditions, boundary.cell(u));
-  const Tensor outer = where(conditions.is_fixed, volumes_.per_distance.boundary * given, given);
+  const Tensor outer = where(conditions.is_fixed, volumes_.per_distance().boundary * given, given);
   Tensor from_conditions = boundary.into_cell(
       boundary.area * outer * (k_.boundary.has_value() ? Operand{k_.boundary} : Operand{number_}));
   if (!gradient.has_value()) return from_conditions;

@@ -54,9 +54,9 @@ FiniteVolumes FiniteVolumes::moved(const Tensor& position, Location at) const {
   }
   const Facets inner = facets_of(mesh.corners(faces), position, faces.centroid);
   const Facets outer = facets_of(mesh.corners(boundary), position, boundary.centroid);
-  const Cones of_left = cones_of(inner, from_left);
-  const Cones of_right = cones_of(inner, from_left - faces.offset);
-  const Cones of_boundary = cones_of(outer, to_boundary);
+  const Cones of_left = cones_of(inner, from_left_);
+  const Cones of_right = cones_of(inner, from_left_ - faces.offset);
+  const Cones of_boundary = cones_of(outer, to_boundary_);
 
   Cells new_cells = cells;
   new_cells.volume = faces.into_left(of_left.volume) - faces.into_right(of_right.volume) +
@@ -67,7 +67,7 @@ FiniteVolumes FiniteVolumes::moved(const Tensor& position, Location at) const {
       new_cells.volume;
   new_cells.centroid += shift;
   Faces new_faces = with_facets(faces, inner);
-  new_faces.offset += jump(shift);
+  new_faces.offset += difference(shift);
   return {mesh, new_cells, new_faces, with_facets(boundary, outer)};
 }
 

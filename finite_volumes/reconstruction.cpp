@@ -68,7 +68,7 @@ Reconstruction::Reconstruction(const FiniteVolumes& volumes)
                      Reducer{volumes.faces.right, Reduce::max},
                      Reducer{volumes.boundary.cell, Reduce::max}} {}
 
-Reconstruction Reconstruction::with(const FiniteVolumes& volumes, Location at) const {
+Reconstruction Reconstruction::moved(const FiniteVolumes& volumes, Location at) const {
   if (!detail::is_on(sides_, volumes.cells)) detail::refuse(at, "the volumes are of another mesh");
   return {volumes, sides_, most_left_, most_right_, most_inside_};
 }
@@ -87,9 +87,9 @@ Reconstruction::Reconstruction(const FiniteVolumes& volumes, const Tensor& sides
   const auto placed = [&](const Reducer& into, const Tensor& number, const Tensor& way) {
     return into(where(into.selector()(sides) == number, column(way), 0));
   };
-  to_sides_ = placed(faces.into_left, numbers.left, volumes.from_left) +
-              placed(faces.into_right, numbers.right, volumes.from_right) +
-              placed(boundary.into_cell, numbers.outer, volumes.to_boundary);
+  to_sides_ = placed(faces.into_left, numbers.left, volumes.from_left()) +
+              placed(faces.into_right, numbers.right, volumes.from_right()) +
+              placed(boundary.into_cell, numbers.outer, volumes.to_boundary());
 
   // A boundary face counts, since a triangle's exact fit to only two neighbours is unstable. The
   // small last term is for a sliver whose neighbours lie in one line.
@@ -101,8 +101,8 @@ Reconstruction::Reconstruction(const FiniteVolumes& volumes, const Tensor& sides
 
 Tensor Reconstruction::slope(const Tensor& u, const Limiter& limiter, Location at) const {
   const OnBehalfOf caller{at};
-  const Tensor jump = volumes_.jump(u), full = gradient(jump);
-  return column(limit(jump, full, limiter)) * full;
+  const Tensor difference = volumes_.difference(u), full = gradient(difference);
+  return column(limit(difference, full, limiter)) * full;
 }
 
 Tensor Reconstruction::slope(const Tensor& u, const BoundaryConditions& conditions,
@@ -110,30 +110,30 @@ Tensor Reconstruction::slope(const Tensor& u, const BoundaryConditions& conditio
   const OnBehalfOf caller{at};
   const Tensor full = volumes_.gradient(u, conditions);
   const Tensor beyond = volumes_.interpolate(u, conditions).boundary - volumes_.inside(u);
-  const auto [rise, fall] = room(volumes_.jump(u));
+  const auto [rise, fall] = room(volumes_.difference(u));
   const Room with_boundary{max(rise, most_inside_(beyond)), max(fall, most_inside_(-beyond))};
   return column(kept(with_boundary, full, limiter)) * full;
 }
 
-Tensor Reconstruction::gradient(const Tensor& jump, Location at) const {
+Tensor Reconstruction::gradient(const Tensor& difference, Location at) const {
   const OnBehalfOf caller{at};
-  require_on(volumes_.faces, jump, "the jump", at);
-  return matmul(into_both(volumes_.faces, column(jump) * weight_), inverse_moments_);
+  require_on(volumes_.faces, difference, "the difference", at);
+  return matmul(into_both(volumes_.faces, column(difference) * weight_), inverse_moments_);
 }
 
-Tensor Reconstruction::limit(const Tensor& jump, const Tensor& gradient, const Limiter& limiter,
-                             Location at) const {
+Tensor Reconstruction::limit(const Tensor& difference, const Tensor& gradient,
+                             const Limiter& limiter, Location at) const {
   const OnBehalfOf caller{at};
-  require_on(volumes_.faces, jump, "the jump", at);
-  const Room nearby = room(jump);
+  require_on(volumes_.faces, difference, "the difference", at);
+  const Room nearby = room(difference);
   require_field(volumes_.cells, nearby.rise, gradient, at);
   return kept(nearby, gradient, limiter);
 }
 
-Reconstruction::Room Reconstruction::room(const Tensor& jump) const {
-  const Tensor for_right = seen_from_right(volumes_.faces, jump);
-  return {max(max(most_left_(jump), most_right_(-for_right)), 0),
-          max(max(most_left_(-jump), most_right_(for_right)), 0)};
+Reconstruction::Room Reconstruction::room(const Tensor& difference) const {
+  const Tensor for_right = seen_from_right(volumes_.faces, difference);
+  return {max(max(most_left_(difference), most_right_(-for_right)), 0),
+          max(max(most_left_(-difference), most_right_(for_right)), 0)};
 }
 
 Tensor Reconstruction::kept(const Room& room, const Tensor& gradient,

@@ -7,7 +7,7 @@ namespace easier {
 SmoothGradient::SmoothGradient(FiniteVolumes volumes) : volumes_{std::move(volumes)} {
   const FiniteVolumes& fv = volumes_;
   const Reducer left{fv.faces.left, Reduce::max}, right{fv.faces.right, Reduce::max};
-  const Tensor skewness = norm_along(fv.skew_) * fv.per_distance.interior;
+  const Tensor skewness = norm_along(fv.skew_) * fv.per_distance().interior;
   per_surface_ = 1 / fv.around({ones_like(fv.faces.area), ones_like(fv.boundary.area)});
   kept_per_surface_ = clamp(2 - max(left(skewness), right(skewness)), 0, 1) * per_surface_;
 }

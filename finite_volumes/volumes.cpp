@@ -36,49 +36,51 @@ FiniteVolumes::FiniteVolumes(Mesh of_mesh, Cells its_cells, Faces its_faces, Bou
       cells{std::move(its_cells)},
       faces{std::move(its_faces)},
       boundary{std::move(its_boundary)},
-      from_left{faces.centroid - faces.left(cells.centroid)},
-      from_right{seen_from_right(faces, from_left - faces.offset)},
-      to_boundary{boundary.centroid - boundary.cell(cells.centroid)},
-      per_distance{one_over_distance(faces.offset, faces.normal),
-                   one_over_distance(to_boundary, boundary.normal)},
-      right_share_{clamp(dot_along(from_left, faces.normal) * per_distance.interior, 0, 1)},
-      skew_{from_left - right_share_ * faces.offset},
-      slant_{faces.normal - per_distance.interior * faces.offset,
-             boundary.normal - per_distance.boundary * to_boundary},
+      from_left_{faces.centroid - faces.left(cells.centroid)},
+      from_right_{seen_from_right(faces, from_left_ - faces.offset)},
+      to_boundary_{boundary.centroid - boundary.cell(cells.centroid)},
+      per_distance_{one_over_distance(faces.offset, faces.normal),
+                    one_over_distance(to_boundary_, boundary.normal)},
+      right_share_{clamp(dot_along(from_left_, faces.normal) * per_distance_.interior, 0, 1)},
+      skew_{from_left_ - right_share_ * faces.offset},
+      slant_{faces.normal - per_distance_.interior * faces.offset,
+             boundary.normal - per_distance_.boundary * to_boundary_},
       weight_{fit_weight(faces.offset)},
       moments_{into_both(faces, column(weight_) * faces.offset)} {}
 
 Tensor FiniteVolumes::left(const Tensor& u, const Tensor& slope, Location at) const {
   const OnBehalfOf caller{at};
   require_field(cells, u, slope, at);
-  return extrapolated(faces.left, u, slope, from_left);
+  return extrapolated(faces.left, u, slope, from_left_);
 }
 
 Tensor FiniteVolumes::right(const Tensor& u, const Tensor& slope, Location at) const {
   const OnBehalfOf caller{at};
   require_field(cells, u, slope, at);
-  return seen_from_left(faces, extrapolated(faces.right, u, slope, from_right));
+  return seen_from_left(faces, extrapolated(faces.right, u, slope, from_right_));
 }
 
 Tensor FiniteVolumes::inside(const Tensor& u, const Tensor& slope, Location at) const {
   const OnBehalfOf caller{at};
   require_field(cells, u, slope, at);
-  return extrapolated(boundary.cell, u, slope, to_boundary);
+  return extrapolated(boundary.cell, u, slope, to_boundary_);
 }
 
-Tensor FiniteVolumes::jump(const Tensor& u, Location at) const {
+Tensor FiniteVolumes::difference(const Tensor& u, Location at) const {
   const Tensor on_right = right(u, {}, at);
   return on_right - faces.left(u);
 }
 
-Tensor FiniteVolumes::between(const Tensor& u) const { return left(u) + right_share_ * jump(u); }
+Tensor FiniteVolumes::between(const Tensor& u) const {
+  return left(u) + right_share_ * difference(u);
+}
 
 Tensor FiniteVolumes::on_boundary(const Tensor& u, const BoundaryConditions& conditions,
                                   const Tensor& gradient) const {
   const Tensor own = boundary.cell(u), given = given_beside(boundary, conditions, own);
   const Tensor rate =
       gradient.has_value() ? given - matmul(boundary.cell(gradient), slant_.boundary) : given;
-  return where(conditions.is_fixed, given, own + rate / per_distance.boundary);
+  return where(conditions.is_fixed, given, own + rate / per_distance_.boundary);
 }
 
 FaceField FiniteVolumes::interpolate(const Tensor& u, Location at) const {
@@ -144,14 +146,15 @@ Tensor FiniteVolumes::mean(const Tensor& u, Location at) const {
   return sum(cells.volume * u) / sum(cells.volume);
 }
 
-Tensor FiniteVolumes::integral(const Names& names, const Tensor& values, Location at) const {
+Tensor FiniteVolumes::integrate(const Names& names, const Tensor& values, Location at) const {
   const OnBehalfOf caller{at};
   require_on(boundary, values, "the integrand", at);
   return sum(where(mesh.is_in(boundary, names), boundary.area * values, 0));
 }
 
 bool FiniteVolumes::is_orthogonal() const {
-  const Tensor inner = max(norm_along(slant_.interior) + norm_along(skew_) * per_distance.interior);
+  const Tensor inner =
+      max(norm_along(slant_.interior) + norm_along(skew_) * per_distance_.interior);
   return max(inner, max(norm_along(slant_.boundary))).item() < 1e-9;
 }
 

@@ -51,12 +51,26 @@ std::string python_of(const Environment& environment) {
   return std::filesystem::exists(beside) ? beside.string() : "python3";
 }
 
+/// A script that can run by itself does, since its #! may name another Python or a wrapper.
+Options::Kind kind_of(const Options& options, const Environment& environment) {
+  if (options.kind != Options::Kind::script_unless_executable) return options.kind;
+  try {
+    find_program(options.command[0], environment);
+    return Options::Kind::executable;
+  } catch (const Failure&) {
+    std::error_code ignored;
+    const bool is_file = std::filesystem::is_regular_file(options.command[0], ignored);
+    return is_file ? Options::Kind::script : Options::Kind::executable;
+  }
+}
+
 Words words_of_rank(const Options& options, const Environment& environment) {
+  const Options::Kind kind = kind_of(options, environment);
   Words words;
-  if (options.kind != Options::Kind::executable) words = {python_of(environment), "-u"};
-  if (options.kind == Options::Kind::module) words.emplace_back("-m");
+  if (kind != Options::Kind::executable) words = {python_of(environment), "-u"};
+  if (kind == Options::Kind::module) words.emplace_back("-m");
   // Each rank would say so by itself.
-  if (options.kind == Options::Kind::script && access(options.command[0].c_str(), R_OK) != 0) {
+  if (kind == Options::Kind::script && access(options.command[0].c_str(), R_OK) != 0) {
     throw Failure{fmt::format("cannot run {}: {}", options.command[0], std::strerror(errno)), 127};
   }
   append(words, options.command);

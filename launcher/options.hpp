@@ -10,7 +10,7 @@ inline constexpr int kMostSeconds = 1000000;
 
 struct Options {
   /// What the command's first word names: an executable, or something for Python to run.
-  enum class Kind { executable, script, module };
+  enum class Kind { executable, script_unless_executable, script, module };
 
   std::optional<int> nnodes;
   /// A number, "auto", "cpu" or "gpu"; empty where the flag was not given, as are the other

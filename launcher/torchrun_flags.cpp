@@ -86,7 +86,8 @@ void choose_language(const CLI::App& app, Options& options) {
     refuse("give only one of --module, --run_path and --no_python");
   }
   const bool has_suffix = !options.command.empty() && options.command[0].ends_with(".py");
-  if (is_script || (has_suffix && !is_executable)) options.kind = Options::Kind::script;
+  if (has_suffix && !is_executable) options.kind = Options::Kind::script_unless_executable;
+  if (is_script) options.kind = Options::Kind::script;
   if (is_module) options.kind = Options::Kind::module;
 }
 
@@ -102,7 +103,7 @@ void declare_torchrun_flags(CLI::App& app) {
       ->group(group);
   app.add_flag("-m,--module")->description("PROGRAM names a Python module")->group(group);
   app.add_flag("--run_path")->description("PROGRAM is a Python script of any name")->group(group);
-  app.add_flag("--no_python")->description("Run PROGRAM itself, even if it is *.py")->group(group);
+  app.add_flag("--no_python")->description("Never run PROGRAM with Python")->group(group);
   for (const ForeignFlag& flag : kForeignFlags) {
     const bool has_value = flag.kind == ForeignFlag::ignored_with_value;
     (has_value ? app.add_option(flag.name) : app.add_flag(flag.name))->group("");

@@ -7,7 +7,8 @@ add_library(easier_mesh SHARED
   arrays.cpp cell_map.cpp children.cpp collapse.cpp connect.cpp describe.cpp element_parts.cpp
   fields.cpp geometry.cpp grids.cpp locate.cpp mesh.cpp nearest_cells.cpp partners.cpp parts.cpp
   periodic.cpp projection.cpp refine.cpp save.cpp series.cpp spread.cpp state.cpp transfer.cpp
-  xdmf.cpp)
+  xdmf.cpp
+  runs/history.cpp runs/probes.cpp runs/read_history.cpp runs/time_loop.cpp)
 add_library(easier::mesh ALIAS easier_mesh)
 target_include_directories(easier_mesh
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -215,7 +215,7 @@ void share_labels(const Communicator& ranks, Share& share) {
 void add_link(const Communicator& ranks, Share& share, const PeriodicLink& link,
               const std::array<std::vector<bool>, 2>& marks) {
   Header& header = share.header;
-  const std::string name = fmt::format("\"{}\" and \"{}\"", link.from, link.to);
+  const std::string name = fmt::format("\"{}\" and \"{}\"", link.source, link.target);
   const auto refuse = [&](std::string_view cause) {
     throw Error(fmt::format("{}: cannot join {}: {}", header.source, name, cause));
   };
@@ -228,7 +228,8 @@ void add_link(const Communicator& ranks, Share& share, const PeriodicLink& link,
     }
     boxes[end] = overall(ranks, boxes[end]);
     if (boxes[end].lower[0] > boxes[end].upper[0]) {
-      refuse(fmt::format("\"{}\" has no face on the boundary", end == 0 ? link.from : link.to));
+      refuse(
+          fmt::format("\"{}\" has no face on the boundary", end == 0 ? link.source : link.target));
     }
   }
   std::ranges::sort(share.side_labels);

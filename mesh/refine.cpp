@@ -243,10 +243,10 @@ class Refiner {
 }  // namespace
 }  // namespace detail::mesh
 
-Refined refine(const Mesh& mesh) {
+Refined refine_mesh(const Mesh& mesh) {
   using detail::MeshState;
   const MeshState& coarse = MeshState::of(mesh);
-  detail::enter_collective(coarse.runtime, "refine()");
+  detail::enter_collective(coarse.runtime, "refine_mesh()");
   auto [description, parents] = detail::mesh::Refiner{coarse.ranks, coarse.share}.run();
   const Mesh fine = MeshState::make(coarse.runtime, std::move(description), {}, &coarse.share);
   return {fine, {MeshState::of(fine).cell_set, coarse.cell_set, slabs(parents)}};

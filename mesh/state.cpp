@@ -62,9 +62,9 @@ std::vector<mesh::Index> labels_with(const mesh::Naming& naming, const auto& is_
 std::string in_words(const MeshOptions& options) {
   std::string text = fmt::format("{} {}", static_cast<int>(options.projection), options.periodic);
   for (const PeriodicLink& link : options.links) {
-    text += fmt::format(" {} {} {} {} {} {} {} {}", link.from, link.to, link.shift.has_value(),
-                        link.shift.value_or(Point{}), link.degrees, link.axis, link.centre,
-                        link.tolerance);
+    text += fmt::format(" {} {} {} {} {} {} {} {}", link.source, link.target,
+                        link.shift.has_value(), link.shift.value_or(Point{}), link.degrees,
+                        link.axis, link.centre, link.tolerance);
   }
   return text;
 }
@@ -92,8 +92,8 @@ void make_periodic(MeshState& state, const MeshOptions& options) {
   }
   for (const PeriodicLink& link : options.links) {
     mesh::add_link(state.ranks, share, link,
-                   {state.marked(true, state.find_names(true, link.from)),
-                    state.marked(true, state.find_names(true, link.to))});
+                   {state.marked(true, state.find_names(true, link.source)),
+                    state.marked(true, state.find_names(true, link.target))});
   }
   mesh::join_links(state.ranks, share);
 }

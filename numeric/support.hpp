@@ -1,4 +1,4 @@
-// What the files of this library share: messages, and operations on whole vectors.
+// What the files of this library share: checks, and operations on whole vectors.
 #pragma once
 
 #include <fmt/format.h>
@@ -10,37 +10,12 @@
 
 #include <easier/easier.hpp>
 
-#include "runtime/core/caller.hpp"
+#include "runtime/arguments.hpp"
 
 namespace easier::detail {
 
-template <class... Arguments>
-[[noreturn]] void refuse(Location where, fmt::format_string<Arguments...> format,
-                         Arguments&&... arguments) {
-  fail(where, fmt::format(format, std::forward<Arguments>(arguments)...));
-}
-
-/// As in: a float64 tensor of shape (3) on "cells".
-inline std::string in_words(const Tensor& x) {
-  if (!x.has_value()) return "a tensor that holds nothing";
-  const char* type = x.dtype() == DType::float64   ? "float64"
-                     : x.dtype() == DType::float32 ? "float32"
-                                                   : "whole-number";
-  std::string shape;
-  for (const std::int64_t length : x.shape()) {
-    shape += (shape.empty() ? " of shape (" : ", ") + std::to_string(length);
-  }
-  if (!shape.empty()) shape += ")";
-  return x.is_replicated() ? fmt::format("a replicated {} tensor{}", type, shape)
-                           : fmt::format("a {} tensor{} on \"{}\"", type, shape, x.set().name());
-}
-
 inline bool is_real(const Tensor& x) {
   return x.has_value() && (x.dtype() == DType::float64 || x.dtype() == DType::float32);
-}
-
-inline bool is_on(const Tensor& x, const Set& set) {
-  return x.has_value() && !x.is_replicated() && x.set() == set;
 }
 
 inline bool same_place(const Tensor& a, const Tensor& like) {

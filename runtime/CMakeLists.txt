@@ -20,7 +20,8 @@ add_library(easier SHARED
   language/elimination_rules.cpp derivatives/checkpointing.cpp derivatives/contributions.cpp derivatives/derive.cpp
   derivatives/equation.cpp derivatives/forward.cpp derivatives/local_jacobian.cpp
   derivatives/partials.cpp derivatives/reverse.cpp derivatives/step_derivatives.cpp
-  derivatives/time_loop.cpp derivatives/users_rule.cpp)
+  derivatives/time_loop.cpp derivatives/users_rule.cpp
+  stop_signal.cpp)
 add_library(easier::easier ALIAS easier)
 # Releases keep source compatibility only, so each has a library name of its own.
 set_target_properties(easier PROPERTIES SOVERSION ${PROJECT_VERSION})

@@ -39,7 +39,7 @@ inline Balance balance(const Domain& domain, const es::Tensor& w,
   const es::Tensor speed2 = w[3] / w[0];
   const es::Limiter limiter =
       es::venkatakrishnan(0.03 * 0.03 * es::stack({w[0] * w[0], speed2, speed2, w[3] * w[3]}));
-  const es::Tensor jump = domain.jump(w), gradient = domain.linear.gradient(jump);
+  const es::Tensor jump = domain.difference(w), gradient = domain.linear.gradient(jump);
   const es::Tensor kept = es::min(domain.linear.limit(jump, gradient, limiter), most_kept);
   const es::Tensor slope = es::reshape(kept, {-1, 1}) * gradient;
 

@@ -23,7 +23,7 @@ inline Domain designed(const Domain& domain, const Design& x) {
   const es::Tensor angle = x[by_alpha] * (std::numbers::pi / 180);
   const es::Tensor wind = x[by_mach] * es::stack({es::cos(angle), es::sin(angle)});
   const es::FiniteVolumes moved = domain.moved(x[by_position]);
-  return {moved, domain.is_wall, state(1, wind, 1 / gamma), domain.linear.with(moved)};
+  return {moved, domain.is_wall, state(1, wind, 1 / gamma), domain.linear.moved(moved)};
 }
 
 // 2. The steady flow of any design near the one that `w` was found for.

@@ -80,7 +80,7 @@ class Hindcast {
 
 /// The integral of |grad ln n|^2. In the plane it has no unit, so it suits a basin of any size.
 inline es::Tensor roughness(const flood::Basin& basin, const es::Tensor& manning) {
-  const es::Tensor jump = basin.jump(es::log(manning));
+  const es::Tensor jump = basin.difference(es::log(manning));
   return es::sum(jump * jump * basin.faces.area / es::norm_along(basin.faces.offset));
 }
 

@@ -20,9 +20,10 @@ using example::require;
 using example::say;
 
 /// The twin's have only their times so far.
-es::Records first_records(es::Runtime& runtime, const Settings& s, const es::Probes& gauges) {
+es::History::Records first_records(es::Runtime& runtime, const Settings& s,
+                                   const es::Probes& gauges) {
   if (s.records) return es::read_history(runtime, *s.records, gauges.columns({"level"}));
-  es::Records records;
+  es::History::Records records;
   for (int i = 1; i * s.gauge_every <= s.duration; ++i) records.times.push_back(i * s.gauge_every);
   records.values.resize(gauges.set().size() * records.times.size());
   return records;
@@ -63,7 +64,7 @@ void simulate(es::Runtime& runtime, const Settings& s) {
   const es::Probes gauges = s.gauges.empty()
                                 ? es::Probes{runtime, basin.mesh, twin::gauges()}
                                 : es::Probes::parse(runtime, basin.mesh, s.gauges, "--gauge");
-  const es::Records given = first_records(runtime, s, gauges);
+  const es::History::Records given = first_records(runtime, s, gauges);
   const flood::Water start = first_water(runtime, basin, s);
   if (s.mesh) warn_of_degrees(runtime, basin.mesh, s);
   if (s.mesh) warn_of_dry_sea(runtime, basin, start, s);

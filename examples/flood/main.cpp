@@ -8,6 +8,8 @@
 #include <limits>
 #include <optional>
 
+#include <easier/stop_signal.hpp>
+
 #include "flood/health.hpp"
 #include "flood/setup.hpp"
 #include "flood/warnings.hpp"
@@ -37,12 +39,13 @@ void add_outputs(es::Runtime& runtime, es::TimeLoop& loop, const Settings& s, co
 /// Returns false if a signal has stopped the run before its end.
 bool simulate(es::Runtime& runtime, const Settings& s) {
   check(s);
-  es::TimeLoop loop{runtime,
-                    {.end = s.duration,
-                     .checkpoint = s.checkpoint,
-                     .checkpoint_every = s.checkpoint_every,
-                     .resume = s.resume,
-                     .unit = "s"}};
+  es::TimeLoop loop{
+      runtime,
+      {.end = s.duration,
+       .checkpoint = s.checkpoint,
+       .checkpoint_every = s.checkpoint ? std::optional{s.checkpoint_every} : std::nullopt,
+       .resume = s.resume,
+       .unit = "s"}};
   const Basin basin = make_basin(read_grid(runtime, s), s);
   Water water = first_water(runtime, basin, s);
   const es::Tensor friction = s.friction ? read_friction(basin, *s.friction) : es::Tensor{};

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <filesystem>
 
+#include <easier/stop_signal.hpp>
+
 #include "flow/setup.hpp"
 #include "flow/stepper.hpp"
 

@@ -56,7 +56,8 @@ struct Scheme : Problem {
 
     // Rhie and Chow: a face feels the pressure across itself, not the mean of its cells. What that
     // adds to its speed fades at the cells' own rate, so no steady state depends on dt.
-    const Tensor rate = fv.around(abs(carrier) + 2 * viscosity * fv.per_distance) / fv.cells.volume;
+    const Tensor rate =
+        fv.around(abs(carrier) + 2 * viscosity * fv.per_distance()) / fv.cells.volume;
     const FaceField unfelt =
         fv.normal_part(fv.interpolate(push)) - fv.normal_gradient(p, pressure, slope(p, pressure));
     coupling = (past_speed - through_faces(past) + span * unfelt) / fv.interpolate(1 + span * rate);
@@ -93,7 +94,7 @@ struct Scheme : Problem {
   Tensor force(const es::Names& names) const {
     const Tensor normal_stress = fv.interpolate(p, pressure, slope(p, pressure)).boundary;
     const Tensor shear = fv.normal_gradient(u, velocity, slope(u, velocity)).boundary;
-    return fv.integral(names, normal_stress * fv.boundary.normal - viscosity * shear);
+    return fv.integrate(names, normal_stress * fv.boundary.normal - viscosity * shear);
   }
 };
 

@@ -102,8 +102,8 @@ inline Tensor axes_across(const Tensor& n) {
 inline Tensor parabola(const es::FiniteVolumes& fv, const std::string& name) {
   const es::Mesh& mesh = fv.mesh;
   const Tensor is_inlet = mesh.is_in(fv.boundary, name);
-  const double area = fv.integral(name, es::ones_like(fv.boundary.area)).item();
-  const Tensor normal = fv.integral(name, fv.boundary.normal) / area;
+  const double area = fv.integrate(name, es::ones_like(fv.boundary.area)).item();
+  const Tensor normal = fv.integrate(name, fv.boundary.normal) / area;
   require(es::norm_along(normal).item() > 1 - 1e-6,
           "--parabolic-inflow needs a flat inlet, which \"{}\" is not", name);
 

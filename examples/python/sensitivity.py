@@ -30,7 +30,7 @@ def stored_heat(heating: easier.Tensor) -> easier.Tensor:
 
 newton = easier.Newton(runtime, residual, u, fixed=space.on_boundary(), multigrid=True)
 heat, gradient = easier.value_and_grad(stored_heat, source)
-points, corners = space.position().collect(), space.unknowns()(easier.element_index(space))
+points, corners = space.position.collect(), space.unknowns(easier.element_index(space))
 triangles, per_area = corners.collect()[:, :3], (gradient / phi.integrate(1)).collect()
 title = f"Gain in the stored heat of {heat.item():.4f}, per unit of heating"
 if runtime.rank == 0:

@@ -5,4 +5,4 @@ add_library(shallow_water_input OBJECT input.cpp)
 target_link_libraries(shallow_water_input PUBLIC easier::mesh example_common fmt::fmt)
 
 add_executable(shallow_water main.cpp frames.cpp)
-target_link_libraries(shallow_water PRIVATE shallow_water_input easier::finite_volumes easier_zip)
+target_link_libraries(shallow_water PRIVATE shallow_water_input easier_zip)

@@ -10,7 +10,7 @@
 
 #include <easier/easier.hpp>
 
-#include <easier/finite_volumes/stop_signal.hpp>
+#include <easier/stop_signal.hpp>
 
 #include "common/checks.hpp"
 #include "common/progress.hpp"

@@ -92,7 +92,7 @@ void Listing::warn_of_high_order() {
   if (std::exchange(has_high_order_, true)) return;
   warn(
       "cells of higher order are taken as straight between their corners, except by "
-      "Mesh::curved()");
+      "finite elements and Mesh::curved(), which follow their curves");
 }
 
 void Listing::warn_of_ghosts() {

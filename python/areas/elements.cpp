@@ -28,10 +28,14 @@ void bind_spaces(Area& area) {
           "continuity",
           [](const Space& self) { return kContinuities[static_cast<int>(self.continuity())]; },
           "Continuous or discontinuous.")
-      .def(
+      .property(
           "position", [](const Space& self) { return Copy{self.position()}; }, "Of each unknown.")
-      .def("unknowns", &Space::unknowns, "The Selector from the cells to their unknowns.")
-      .def("into_unknowns", &Space::into_unknowns, "The Reducer of that map.")
+      .property(
+          "unknowns", [](const Space& self) { return self.unknowns(); },
+          "The Selector from the cells to their unknowns.")
+      .property(
+          "into_unknowns", [](const Space& self) { return self.into_unknowns(); },
+          "The Reducer of that map.")
       .def(
           "on_boundary",
           [](const Space& self, const py::args& names) {
@@ -75,8 +79,12 @@ void bind_basis(Area& area) {
       .init(
           [](const Space& space, const Quadrature& points) { return Basis{space, points, here()}; },
           "space"_a, "quadrature"_a, "Collective.")
-      .def("unknowns", &Basis::unknowns, "The Selector from each cell or face to its k unknowns.")
-      .def("into_unknowns", &Basis::into_unknowns, "The Reducer of that map.")
+      .property(
+          "unknowns", [](const Basis& self) { return self.unknowns(); },
+          "The Selector from each cell or face to its k unknowns.")
+      .property(
+          "into_unknowns", [](const Basis& self) { return self.into_unknowns(); },
+          "The Reducer of that map.")
       .def("left", with_line(&Basis::left), "On interior faces: those of the left cell.")
       .def("right", with_line(&Basis::right), "On interior faces: those of the right cell.")
       .def("jump", with_line(&Basis::jump), "On interior faces: left less right.")

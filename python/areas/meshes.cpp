@@ -14,17 +14,17 @@ using Links = std::vector<PeriodicLink>;
 void bind_links(Area& area) {
   Class<PeriodicLink>(area, "PeriodicLink", "Joins one boundary to another, its image.")
       .init(
-          [](const std::string& source, const std::string& image, const py::object& shift,
+          [](const std::string& source, const std::string& target, const py::object& shift,
              double degrees, const py::object& axis, const py::object& centre, double tolerance) {
-            PeriodicLink link{source,   image, {}, degrees, point_from(axis), point_from(centre),
+            PeriodicLink link{source,   target, {}, degrees, point_from(axis), point_from(centre),
                               tolerance};
             if (!shift.is_none()) link.shift = point_from(shift);
             return link;
           },
-          "source"_a, "image"_a, py::kw_only(), "shift"_a = py::none(), "degrees"_a = 0.0,
+          "source"_a, "target"_a, py::kw_only(), "shift"_a = py::none(), "degrees"_a = 0.0,
           "axis"_a = py::make_tuple(0, 0, 1), "centre"_a = py::make_tuple(0, 0, 0),
           "tolerance"_a = 0.0,
-          "`image` is `source`, rotated about the axis through the centre and then shifted. With "
+          "`target` is `source`, rotated about the axis through the centre and then shifted. With "
           "neither a shift nor an angle, the shift is found from where the two lie.");
 }
 
@@ -41,6 +41,9 @@ void bind_mesh(Area& area) {
       .property(
           "region_names", [](const Mesh& self) { return self.region_names(); },
           "What is_in() takes for cells.")
+      .property(
+          "group_names", [](const Mesh& self) { return self.group_names(); },
+          "The named points, and in 3-D curves, which is_in() takes for nodes.")
       .property(
           "is_projected", [](const Mesh& self) { return self.is_projected(); },
           "Whether longitude and latitude were turned into metres.")
@@ -80,6 +83,11 @@ void bind_mesh(Area& area) {
             return self.is_in(set, names_from(names));
           },
           "part"_a, "Collective. Which cells or faces of `part` have any of the names.")
+      .def("field", &Mesh::field, "part"_a, "name"_a, "step"_a = -1,
+           "Collective. The file's values on the nodes or cells, or NaN where it has none.")
+      .def("field_names", &Mesh::field_names, "part"_a,
+           "Of the file's fields on the nodes or cells.")
+      .def("field_times", &Mesh::field_times, "part"_a, "name"_a, "One for each step of a field.")
       .def(
           "locate",
           [](const Mesh& self, const py::object& points) {

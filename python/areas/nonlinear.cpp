@@ -15,7 +15,7 @@ Solving<Newton> new_newton(Runtime& runtime, const py::object& f, const Tensor& 
                            const std::string& method, int restart, const Tensor* fixed,
                            bool multigrid, const Tensor* near_null, const py::object& simpler,
                            const py::object& preconditioner, const py::object& prepare,
-                           const py::object& mass) {
+                           const py::object& mass, const py::object& near_null_at) {
   NewtonOptions options{.method = choice<Krylov>(method, "method", kKrylovs),
                         .restart = restart,
                         .fixed = or_nothing(fixed),
@@ -23,7 +23,8 @@ Solving<Newton> new_newton(Runtime& runtime, const py::object& f, const Tensor& 
                         .near_null = or_nothing(near_null),
                         .simpler = function_from<TensorFunction>(simpler),
                         .preconditioner = operator_from(preconditioner),
-                        .mass = function_from<TensorFunction>(mass)};
+                        .mass = function_from<TensorFunction>(mass),
+                        .near_null_at = function_from<TensorFunction>(near_null_at)};
   if (!prepare.is_none()) {
     options.prepare = [callback = Callback{prepare}](const Tensor& x, double shift) {
       callback.results([&](py::handle function) {
@@ -75,7 +76,7 @@ void bind_newton(Area& area) {
       .init(new_newton, "runtime"_a, "f"_a, "like"_a, py::kw_only(), "method"_a = "gmres",
             "restart"_a = options.restart, "fixed"_a = py::none(), "multigrid"_a = false,
             "near_null"_a = py::none(), "simpler"_a = py::none(), "preconditioner"_a = py::none(),
-            "prepare"_a = py::none(), "mass"_a = py::none(),
+            "prepare"_a = py::none(), "mass"_a = py::none(), "near_null_at"_a = py::none(),
             "Collective. Records f. `fixed` marks the unknowns that keep their values, and "
             "`multigrid` preconditions with the assembled Jacobian, or that of `simpler`.")
       .def("solve", solve_newton, "x"_a, py::kw_only(), "rtol"_a = stopping.rtol,

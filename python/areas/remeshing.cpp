@@ -53,7 +53,7 @@ void bind_remeshing(Area area) {
 
   Class<Refined, Mesh>(area, "Refined", "A mesh whose cells know those that they were cut from.")
       .field("parent", &Refined::parent, "Gathers from the coarse cells.");
-  def(area, "refine", refine, "mesh"_a, "Collective. Halves every edge.");
+  def(area, "refine_mesh", refine_mesh, "mesh"_a, "Collective. Halves every edge.");
 
   Class<Transfer>(area, "Transfer", "Carries fields between two meshes that need not be related.")
       .init(

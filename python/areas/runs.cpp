@@ -1,7 +1,7 @@
 // Time loops, and what they read and write.
 #include <pybind11/functional.h>
 
-#include <easier/finite_volumes.hpp>
+#include <easier/mesh.hpp>
 
 #include "python/bindings/kept_state.hpp"
 #include "python/bindings/lines.hpp"
@@ -129,6 +129,18 @@ void bind_runs(Area area) {
           },
           "time"_a, "row"_a, "Adds a row.")
       .closable();
+  def(
+      area, "read_history",
+      [](Runtime& runtime, const Path& path, const std::vector<std::string>& columns) {
+        const History::Records records = read_history(runtime, path, columns);
+        const std::int64_t rows = std::ssize(records.times);
+        return py::make_tuple(
+            new_array(records.times.data(), {rows}, DType::float64),
+            new_array(records.values.data(), {std::ssize(columns), rows}, DType::float64));
+      },
+      "runtime"_a, "path"_a, "columns"_a,
+      "Collective. The times of a CSV file, and an array with a row for each of the columns. A gap "
+      "is NaN.");
   bind_time_loop(area);
 }
 

@@ -79,7 +79,7 @@ void bind_operators_of_volumes(Area& area) {
       .def("left", with_line(&V::left), "u"_a, slope, "On each face, as its left cell has it.")
       .def("right", with_line(&V::right), "u"_a, slope, "On each face, as its right cell has it.")
       .def("inside", with_line(&V::inside), "u"_a, slope, "On the boundary, as its cell has it.")
-      .def("jump", with_line(&V::jump), "u"_a, "right(u) - left(u).")
+      .def("difference", with_line(&V::difference), "u"_a, "right(u) - left(u).")
       .def(
           "interpolate",
           [](const V& self, const Tensor& u, const Conditions* conditions, const Tensor* slope) {
@@ -104,9 +104,9 @@ void bind_operators_of_volumes(Area& area) {
            "The matrix of outflow(speed * upwind(speed, u, conditions)).")
       .def("mean", with_line(&V::mean), "u"_a, "Weighted by volume.")
       .def(
-          "integral",
+          "integrate",
           [](const V& self, const py::object& names, const Tensor& values) {
-            return self.integral(names_from(names), values, here());
+            return self.integrate(names_from(names), values, here());
           },
           "names"_a, "values"_a, "Of a tensor on the boundary, over the faces with those names.")
       .def("is_orthogonal", &V::is_orthogonal, "Collective. Whether no correction is needed.")
@@ -114,10 +114,18 @@ void bind_operators_of_volumes(Area& area) {
       .field("cells", &V::cells, "With this geometry.")
       .field("faces", &V::faces, "With this geometry.")
       .field("boundary", &V::boundary, "With this geometry.")
-      .field("from_left", &V::from_left, "From the left cell's centroid to the face's.")
-      .field("from_right", &V::from_right, "From the right cell's centroid to the face's.")
-      .field("to_boundary", &V::to_boundary, "From the cell's centroid to the boundary face's.")
-      .field("per_distance", &V::per_distance, "One over the distance along the normal.");
+      .property(
+          "from_left", [](const V& self) { return Copy{self.from_left()}; },
+          "From the left cell's centroid to the face's.")
+      .property(
+          "from_right", [](const V& self) { return Copy{self.from_right()}; },
+          "From the right cell's centroid to the face's.")
+      .property(
+          "to_boundary", [](const V& self) { return Copy{self.to_boundary()}; },
+          "From the cell's centroid to the boundary face's.")
+      .property(
+          "per_distance", [](const V& self) { return self.per_distance(); },
+          "One over the distance along the normal.");
 }
 
 Laplacian new_laplacian(const FiniteVolumes& volumes, const py::object& k) {
@@ -128,7 +136,6 @@ Laplacian new_laplacian(const FiniteVolumes& volumes, const py::object& k) {
 
 void bind_laplacian(Area& area) {
   using L = Laplacian;
-  const auto gradient = "gradient"_a = py::none();
   Class<L>(area, "Laplacian", "div(k grad u), as an operator and as a matrix M.")
       .init(new_laplacian, "volumes"_a, "k"_a = 1.0, "k is a number, a tensor or a FaceField.")
       .def(
@@ -143,10 +150,10 @@ void bind_laplacian(Area& area) {
             return self(u, given, or_nothing(slope), here());
           },
           "u"_a, "conditions"_a, "gradient"_a, "With this gradient, or for None uncorrected.")
-      .def("flux", with_line(&L::flux), "u"_a, "conditions"_a, gradient,
-           "k times the normal gradient.")
+      .def("flux", with_line(&L::flux), "u"_a, "conditions"_a, "gradient"_a,
+           "k times the normal gradient. For a gradient of None it is uncorrected.")
       .def("terms", with_line(&L::terms), "conditions"_a, "M, for an Assembly.")
-      .def("source", with_line(&L::source), "u"_a, "conditions"_a, gradient,
+      .def("source", with_line(&L::source), "u"_a, "conditions"_a, "gradient"_a,
            "What M leaves out: volume * laplacian(u) = source - M u.")
       .def("solvable", with_line(&L::solvable), "b"_a, "conditions"_a,
            "b, less its sum if no face is fixed.");
@@ -181,7 +188,7 @@ void bind_reconstruction(Area& area) {
   using R = Reconstruction;
   Class<R>(area, "Reconstruction", "Limited slopes, which make an upwind scheme second order.")
       .init([](const FiniteVolumes& volumes) { return R{volumes}; }, "volumes"_a, "Collective.")
-      .def("with_", with_line(&R::with), "volumes"_a, "For another geometry of the same mesh.")
+      .def("moved", with_line(&R::moved), "volumes"_a, "For another geometry of the same mesh.")
       .def(
           "slope",
           [](const R& self, const Tensor& u, const Conditions* conditions,
@@ -191,13 +198,16 @@ void bind_reconstruction(Area& area) {
           },
           "u"_a, "conditions"_a = py::none(), "limiter"_a = py::none(),
           "The limited gradient. The default limiter is barth_jespersen.")
-      .def("gradient", with_line(&R::gradient), "jump"_a, "From the jumps across the faces.")
+      .def("gradient", with_line(&R::gradient), "difference"_a,
+           "From the differences across the faces.")
       .def(
           "limit",
-          [](const R& self, const Tensor& jump, const Tensor& gradient, const py::object& limiter) {
-            return self.limit(jump, gradient, limiter_from(limiter), here());
+          [](const R& self, const Tensor& difference, const Tensor& gradient,
+             const py::object& limiter) {
+            return self.limit(difference, gradient, limiter_from(limiter), here());
           },
-          "jump"_a, "gradient"_a, "limiter"_a = py::none(), "The part of the gradient to keep.")
+          "difference"_a, "gradient"_a, "limiter"_a = py::none(),
+          "The part of the gradient to keep.")
       .def("changes", with_line(&R::changes), "slope"_a, "What it adds on the way to each face.")
       .def("most_nearby", with_line(&R::most_nearby), "u"_a,
            "The largest value of each cell and its neighbours.");

@@ -109,7 +109,7 @@ es::MatrixTerms penalty_terms(const es::Basis& jump, const es::Basis& mean,
 TEST_CASE_METHOD(Elements, "A quadrature is exact to its degree") {
   for (const Grid& grid : kGrids) {
     const es::Mesh mesh = shuffled(grid, grid.dimension == 2 ? 2 : 1, 0);
-    for (const int degree : {0, 1, 2, 3, 4, 7, es::Quadrature::kMaxDegree}) {
+    for (const int degree : {0, 1, 2, 3, 4, 7, es::Quadrature::max_degree}) {
       CAPTURE(grid.name, degree);
       const int a = degree / 2, b = degree - a, last = grid.dimension - 1;
       const auto monomial = [&](const es::Quadrature& rule) {
@@ -160,7 +160,7 @@ TEST_CASE_METHOD(Elements, "Cells share the unknowns of their corners, edges and
 }
 
 TEST_CASE_METHOD(Elements, "The highest degree is well conditioned") {
-  constexpr int degree = es::Space::kMaxDegree;
+  constexpr int degree = es::Space::max_degree;
   for (const Grid& grid : {kTriangles, kSquares, kTetrahedra, kCubes}) {
     CAPTURE(grid.name);
     const es::Mesh mesh = shuffled(grid, 1);
@@ -295,7 +295,7 @@ TEST_CASE_METHOD(Elements, "A periodic problem converges at order p + 1") {
 TEST_CASE_METHOD(Elements, "Gradients are turned across a seam that rotates") {
   const es::Mesh mesh =
       es::rectangle_mesh(runtime, {2, 2}, CellShape::quadrilateral, {0, 0}, {1, 1},
-                         {.links = {{.from = "bottom", .to = "left", .degrees = 90}}});
+                         {.links = {{.source = "bottom", .target = "left", .degrees = 90}}});
   const es::Space space{mesh, 4};
   CHECK(space.size() == 9 * 9 - 8);
   // The imaginary part of (x + i y)^4 has a slope across the seam.

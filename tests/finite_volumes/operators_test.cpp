@@ -81,7 +81,7 @@ TEST_CASE("the smooth gradient keeps a linear field, damps wiggles, and leaves b
       es::FiniteVolumes{square}.moved(es::stack({x + 0.1 * es::cos(4 * pi * y), 0.01 * y}));
   CHECK(largest(es::SmoothGradient{bad}(bad.cells.centroid[0], es::BoundaryConditions{square})) ==
         0);
-  CHECK(largest(abs(-1 * fv.per_distance) / fv.per_distance -
+  CHECK(largest(abs(-1 * fv.per_distance()) / fv.per_distance() -
                 es::FaceField{es::ones_like(fv.faces.area), es::ones_like(fv.boundary.area)}) == 0);
 }
 
@@ -130,8 +130,8 @@ TEST_CASE("the matrices are those of the operators") {
     const es::Linsys M = es::Assembly{runtime, laplacian.terms(c)}.matrix();
     CHECK(largest(fv.cells.volume * laplacian(u, c) - laplacian.source(u, c, gradient) + M(u)) <
           1e-12);
-    CHECK(largest(fv.cells.volume * laplacian(u, c, Tensor{}) - laplacian.source(u, c) + M(u)) <
-          1e-12);
+    CHECK(largest(fv.cells.volume * laplacian(u, c, Tensor{}) - laplacian.source(u, c, Tensor{}) +
+                  M(u)) < 1e-12);
   }
 
   es::BoundaryConditions inlet{fv.mesh};
@@ -141,8 +141,8 @@ TEST_CASE("the matrices are those of the operators") {
   CHECK(largest(C(k) - fv.outflow(speed * fv.upwind(speed, k, inlet))) < 1e-13);
 
   const Tensor through = fv.normal_part(fv.interpolate(u, c)).boundary;
-  CHECK(fv.integral("bottom", es::abs(through)).item() < 1e-15);
-  CHECK(fv.integral("top", es::abs(through)).item() > 0.1);
+  CHECK(fv.integrate("bottom", es::abs(through)).item() < 1e-15);
+  CHECK(fv.integrate("top", es::abs(through)).item() > 0.1);
 }
 
 TEST_CASE("the flux through two layers is exact") {
@@ -157,8 +157,8 @@ TEST_CASE("the flux through two layers is exact") {
   es::BoundaryConditions c{mesh};
   c.value("left", 0).value("right", 0.325);
   const es::Laplacian laplacian{fv, es::where(x < 0.25, 1.0, 10.0)};
-  CHECK(largest(laplacian.flux(u, c) - es::FaceField{fv.faces.normal[0], fv.boundary.normal[0]}) <
-        1e-13);
+  CHECK(largest(laplacian.flux(u, c, Tensor{}) -
+                es::FaceField{fv.faces.normal[0], fv.boundary.normal[0]}) < 1e-13);
 }
 
 struct Errors {
@@ -233,7 +233,7 @@ TEST_CASE("a limited slope stays within the neighbours, and reaches them") {
                      beyond(fv.faces.right, fv.right(u, slope)),
                      beyond(fv.boundary.cell, fv.inside(u, slope))});
   };
-  const Tensor full = limited.gradient(fv.jump(u)), slope = limited.slope(u);
+  const Tensor full = limited.gradient(fv.difference(u)), slope = limited.slope(u);
   CHECK(overshoot(full) > 1e-2);
   CHECK(overshoot(slope) < 1e-15);
   CHECK(overshoot(1.01 * slope) > 1e-5);
@@ -311,7 +311,7 @@ TEST_CASE("a quarter whose sides are joined by a rotation acts as the whole") {
     flat.reserve(all.size());
     for (const Tensor& result : all) flat.push_back(es::reshape(result, {-1}));
     if (fv.faces.rotation.has_value()) {
-      CHECK_THROWS_WITH(fv.jump(es::stack({x[0], x[0], x[0]})),
+      CHECK_THROWS_WITH(fv.difference(es::stack({x[0], x[0], x[0]})),
                         Contains("operators_test.cpp") && Contains("faces rotate"));
       if (rank == 1)
         CHECK_THROWS_WITH(es::Laplacian{fv}.terms(c), Contains("no matrix of numbers"));
@@ -320,9 +320,9 @@ TEST_CASE("a quarter whose sides are joined by a rotation acts as the whole") {
   };
   const CellShape shape = CellShape::quadrilateral;
   const Tensor whole = results(es::rectangle_mesh(runtime, {6, 6}, shape, {-1, -1}, {1, 1}));
-  const Tensor quarter =
-      results(es::rectangle_mesh(runtime, {3, 3}, shape, {0, 0}, {1, 1},
-                                 {.links = {{.from = "bottom", .to = "left", .degrees = 90}}}));
+  const Tensor quarter = results(
+      es::rectangle_mesh(runtime, {3, 3}, shape, {0, 0}, {1, 1},
+                         {.links = {{.source = "bottom", .target = "left", .degrees = 90}}}));
   CHECK_THAT(quarter.collect(),
              Catch::Matchers::Approx(whole.collect_at({21, 22, 23, 27, 28, 29, 33, 34, 35}))
                  .margin(1e-11)
@@ -341,7 +341,7 @@ std::vector<double> all_operators(MPI_Comm ranks, const es::Options& options) {
     const es::FiniteVolumes fv = still.moved(position);
     c.value("left", fv.mean(u)).slip("top");
     const es::FaceField speed = fv.normal_part(fv.interpolate(u, c));
-    const Tensor slope = limited.with(fv).slope(u, c);
+    const Tensor slope = limited.moved(fv).slope(u, c);
     u += 1e-3 * (es::Laplacian{fv}(u, c) - fv.divergence(speed * fv.upwind(speed, u, c, slope)));
   });
   step();

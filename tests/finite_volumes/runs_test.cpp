@@ -1,4 +1,5 @@
 // Probes, histories and the time loop.
+#include <csignal>
 #include <sstream>
 
 #include <easier/finite_volumes.hpp>
@@ -64,6 +65,62 @@ TEST_CASE_METHOD(Run, "a history goes on from a time, and refuses what is not it
                     Contains("1 columns"));
   CHECK(text_of("h.csv") == "time,a\n7,1\n1,1\n");
   CHECK_THROWS_WITH(es::History(runtime, output / "h.csv" / "x", {}), Contains("cannot write"));
+}
+
+TEST_CASE_METHOD(Run, "a history writes only what can be read again", "[ranks]") {
+  const std::string path = output / "h.csv";
+  using Columns = std::vector<std::string>;
+  for (const Columns& columns : {Columns{"a", "b", "a"}, Columns{"time"}})
+    CHECK_THROWS_WITH(es::History(runtime, path, columns), Contains("an earlier one"));
+  CHECK_THROWS_WITH(es::History(runtime, path, {"a "}), Contains("a space"));
+  es::History history{runtime, path, {"a"}};
+  history.write(1, {1});
+  history.write(3, {3});
+  for (const double time : {2.0, 3.0, 3 + 1e-14})
+    CHECK_THROWS_WITH(history.write(time, {0}), Contains("must rise"));
+  CHECK_THROWS_WITH(history.write(NAN, {0}), Contains("must be finite"));
+  history.resume(1.5);
+  CHECK_THROWS_WITH(history.write(1, {0}), Contains("must rise"));
+  history.write(2, {2});
+  CHECK(es::read_history(runtime, path, {"a"}).times == Times{1, 2});
+}
+
+TEST_CASE_METHOD(Run, "signals are caught only while some loop looks for them") {
+  const auto handler = [] {
+    struct sigaction action{};
+    sigaction(SIGTERM, nullptr, &action);
+    return action.sa_handler;
+  };
+  const auto earlier = handler();
+  es::TimeLoop loop{runtime, {.end = 1, .checkpoint = folder / "a.h5"}};
+  loop = es::TimeLoop{runtime, {.end = 1, .checkpoint = folder / "b.h5"}};
+  CHECK((handler() != earlier));
+  es::Tensor time{runtime, 0.0};
+  loop.start(time);
+  CHECK(loop.run([&](double until) { time = until; }));
+  CHECK((handler() == earlier));
+  CHECK_THROWS_WITH(es::TimeLoop(runtime, {.end = 1, .checkpoint_every = 1}),
+                    Contains("needs a checkpoint file"));
+}
+
+TEST_CASE_METHOD(Run, "a run is measured from its start") {
+  es::TimeLoop loop{runtime,
+                    {.end = 1e9 + 20, .checkpoint = folder / "a.h5", .checkpoint_every = 8}};
+  es::Tensor time{runtime, 1e9};
+  loop.start(time);
+  int outputs = 0, reports = 0;
+  loop.every(1, [&](double) { ++outputs; });
+  CHECK_THROWS_WITH(loop.every(1e-7, [](double) {}), Contains("over 10^8 outputs"));
+  CHECK_THROWS_WITH(loop.every(0.01, [](double) {}), Contains("lost in the rounding"));
+  loop.report([&] { return std::to_string(++reports); });
+  loop.run([&](double until) { time = until; });
+  CHECK(outputs == 21);
+  CHECK(reports == 9);
+}
+
+TEST_CASE_METHOD(Run, "the largest value keeps a NaN") {
+  const es::Set three{runtime, "three", 3};
+  CHECK(std::isnan(largest(es::Tensor{three, es::array(Times{1, NAN, 2})})));
 }
 
 TEST_CASE_METHOD(Run, "outputs come at their times, or at the first step past them") {

@@ -113,14 +113,24 @@ def test_refusals_say_why(site, flags, phrase):
     ("{script} -m", "/bin/echo -u {script} -m"),
     ("-m package.module -m", "/bin/echo -u -m package.module -m"),
     ("--run-path /bin/true", "/bin/echo -u /bin/true"),
-    ("--no-python {script}", "{script}"),
 ])
 def test_python_runs_scripts_and_modules(site, tmp_path, command, line):
     script = tmp_path / "app.py"
-    script.touch(mode=0o755)
+    script.touch(mode=0o644)
     job = site.start("--dry_run", *command.format(script=script).split(),
                      env={"PYTHON_EXEC": "/bin/echo"})
     assert "each rank: " + line.format(script=script) in job.succeeds().lines
+
+
+@pytest.mark.parametrize("command", ["{script}", "app.py", "--no-python {script}"])
+def test_an_executable_script_runs_by_itself(site, tmp_path, command):
+    script = tmp_path / "tools/app.py"
+    script.parent.mkdir()
+    script.write_text("#!/bin/sh\necho under its own shell\n")
+    script.chmod(0o755)
+    job = site.start(*command.format(script=script).split(),
+                     env={"PATH": f"{script.parent}:{os.environ['PATH']}"})
+    assert "under its own shell" in job.succeeds().lines
 
 
 def test_a_missing_script_is_named_once(site):

@@ -49,7 +49,10 @@ struct Fixture {
 
 inline double largest(const es::Tensor& x) {
   double found = 0;
-  for (const double value : x.collect()) found = std::abs(value) <= found ? found : std::abs(value);
+  for (const double value : x.collect()) {
+    if (std::isnan(value)) return value;
+    found = std::max(found, std::abs(value));
+  }
   return found;
 }
 

@@ -115,7 +115,7 @@ TEST_CASE_METHOD(Fixture, "a square wave goes round, and comes back where it was
 }
 
 TEST_CASE_METHOD(Fixture, "named sides are joined by a rotation, which a saved mesh keeps") {
-  const es::PeriodicLink link{.from = "low", .to = "high", .degrees = 90, .centre = {5, 5}};
+  const es::PeriodicLink link{.source = "low", .target = "high", .degrees = 90, .centre = {5, 5}};
   const auto ring = [&](const std::string& x, const es::PeriodicLink& joined) {
     read(quarter_ring(x));
     return es::read_mesh(runtime, folder / "mesh", {.links = {joined}});
@@ -194,7 +194,7 @@ TEST_CASE_METHOD(Fixture, "refining keeps volumes, names and links") {
   for (const CellShape shape : kEveryShape) {
     CAPTURE(shape);
     const es::Mesh coarse = grid(shape, {.links = {{"left", "right"}}});
-    const es::Refined fine = es::refine(coarse);
+    const es::Refined fine = es::refine_mesh(coarse);
     const int per_face = 2 * (fine.dimension() - 1);
     CHECK(fine.cells().size() ==
           coarse.cells().size() * (shape == CellShape::pyramid ? 10 : 2 * per_face));
@@ -205,7 +205,7 @@ TEST_CASE_METHOD(Fixture, "refining keeps volumes, names and links") {
   }
 
   const es::Mesh mixed = read(sample("shapes.su2"));
-  const es::Mesh twice = es::refine(es::refine(mixed));
+  const es::Mesh twice = es::refine_mesh(es::refine_mesh(mixed));
   CHECK(twice.boundary().size() == 16 * mixed.boundary().size());
   check_gauss(twice, false);
   for (const es::Point& top : {es::Point{1, 1, 1}, {1, -1, 1}, {-1, 1, 1}}) {
@@ -216,7 +216,7 @@ TEST_CASE_METHOD(Fixture, "refining keeps volumes, names and links") {
                           {{"all", {0}}},
                           {0, 1, 2, 3},
                           {0}};
-    const es::Mesh fine = es::refine(es::make_mesh(runtime, arrays));
+    const es::Mesh fine = es::refine_mesh(es::make_mesh(runtime, arrays));
     CHECK(fine.faces().size() == 8);
     CHECK(largest(fine.is_in(fine.cells(), "all") * fine.cells().volume - 1.0 / 48) < 1e-16);
     check_gauss(fine);
@@ -231,14 +231,14 @@ TEST_CASE_METHOD(Fixture, "new nodes follow curved cells, depths and the sphere"
       "6 1 -.25 0\n$EndNodes\n$Elements\n2\n1 8 1 7 1 3 6\n2 9 0 1 2 3 4 5 6\n$EndElements\n");
   CHECK(mesh.curved(mesh.blocks()[0]).position.collect() ==
         Reals{0, 0, 2, 0, 0, 2, 1, -0.25, 0, 1, 1, 1});
-  for (int i = 0; i < 3; ++i) mesh = es::refine(mesh);
+  for (int i = 0; i < 3; ++i) mesh = es::refine_mesh(mesh);
   const es::Tensor at = mesh.corners(mesh.boundary("7"))(mesh.nodes().position);
   CHECK(mesh.boundary("7").size() == 8);
   CHECK(largest(at[{es::each, 1}] - at[{es::each, 0}] * (at[{es::each, 0}] - 2) / 4) < 1e-15);
   CHECK(mesh.curved(mesh.blocks()[0]).order == 2);
 
   const es::Mesh coast = read(sample("date_line.gr3"), es::Projection::lonlat);
-  const es::Refined fine = es::refine(coast);
+  const es::Refined fine = es::refine_mesh(coast);
   CHECK(es::sum(fine.cells().volume).item() ==
         Approx(es::sum(coast.cells().volume).item()).epsilon(1e-3));
   const es::Transfer carry{coast, fine, es::Transfer::Of::nodes};
@@ -274,7 +274,7 @@ TEST_CASE_METHOD(Fixture,
     for (std::size_t i = 0; i < found.size(); ++i) found[i] = distances[i] > 0 ? -1 : found[i];
     CHECK(found == from.locate(points));
   }
-  const es::Mesh mixed = read(sample("shapes.su2")), fine = es::refine(es::refine(mixed));
+  const es::Mesh mixed = read(sample("shapes.su2")), fine = es::refine_mesh(es::refine_mesh(mixed));
   const es::Transfer carry{mixed, fine, es::Transfer::Of::nodes};
   CHECK(largest(carry(mixed.nodes().position) - fine.nodes().position) < 1e-14);
   CHECK_THROWS_WITH(es::Transfer(mixed, grid(CellShape::triangle)), Contains("one is in 2-D"));
@@ -298,7 +298,7 @@ TEST_CASE_METHOD(Fixture, "a file's fields are tensors in the mesh's numbering")
 }
 
 TEST_CASE_METHOD(Fixture, "groups of points and curves follow refinement") {
-  es::refine(es::refine(read(sample("beam.msh")))).save(folder / "fine.h5");
+  es::refine_mesh(es::refine_mesh(read(sample("beam.msh")))).save(folder / "fine.h5");
   const es::Mesh mesh = es::read_mesh(runtime, folder / "fine.h5");
   const es::Tensor x = mesh.nodes().position;
   const auto agrees = [&](const es::Names& names, const es::Tensor& expected) {

@@ -50,6 +50,10 @@ def test_newton_and_minimise(runtime, cells):
                            prepare=lambda x, shift: seen.append(shift))
     result = newton.solve(x)
     assert result.converged and close(x, numpy.cbrt(X)) and len(seen) >= result.iterations > 1
+    x, asked = Tensor(cells, 1.0), []
+    newton = easier.Newton(runtime, lambda x: x**3 - target, x, multigrid=True,
+                           near_null_at=lambda x: asked.append(x) or 0 * x + 1)
+    assert newton.solve(x).converged and asked
     gather = easier.Selector(cells, cells, easier.arange())
     jacobian = easier.Jacobian(runtime, lambda x: easier.Reducer(gather)(gather(x)**2), target)
     assert numpy.allclose(jacobian.matrix.to_scipy().toarray(), numpy.diag(2 * X))

@@ -33,11 +33,25 @@ def test_a_mesh_from_meshio_is_that_of_its_file(runtime):
     assert summary(easier.from_meshio(runtime, square)) == ({"floor": [1]}, {"upper": 0.5})
 
 
+def test_a_file_has_fields_and_groups(runtime, tmp_path):
+    (tmp_path / "a.msh").write_text("""$MeshFormat\n2.2 0 8\n$EndMeshFormat
+$PhysicalNames\n1\n0 1 "tip"\n$EndPhysicalNames
+$Nodes\n3\n1 0 0 0\n2 1 0 0\n3 0 1 0\n$EndNodes
+$Elements\n2\n1 15 2 1 1 3\n2 2 2 0 1 1 2 3\n$EndElements
+$NodeData\n1\n"heat"\n1\n0.5\n3\n0\n1\n3\n1 7\n2 8\n3 9\n$EndNodeData
+""")
+    mesh = easier.read_mesh(runtime, tmp_path / "a.msh")
+    nodes = mesh.nodes()
+    assert (mesh.group_names, mesh.field_names(nodes)) == (["tip"], ["heat"])
+    assert mesh.field_times(nodes, "heat") == [0.5]
+    assert mesh.field(nodes, "heat").collect().tolist() == [7, 8, 9]
+
+
 def test_a_mesh_from_arrays_is_refined_and_carries_fields(runtime):
     points = [(0, 0), (1, 0), (1, 1), (0, 1), (2, 0)]
     coarse = easier.make_mesh(runtime, 2, points, [[0, 1, 2, 3], numpy.array([[1, 4, 2]])],
                               boundaries={"floor": [(0, 1), (1, 4)]}, regions={"ramp": [1]})
-    fine, volume = easier.refine(coarse), coarse.cells().volume
+    fine, volume = easier.refine_mesh(coarse), coarse.cells().volume
     assert fine.boundary("floor").size == 4
     assert easier.all(easier.Transfer(coarse, fine)(volume) == fine.parent(volume))
     assert easier.Reducer(fine.parent)(fine.cells().volume).collect().tolist() == [1, 0.5]
@@ -47,9 +61,9 @@ def test_a_mesh_from_arrays_is_refined_and_carries_fields(runtime):
 
 def test_finite_elements_are_exact_for_their_degree(runtime, mesh, tmp_path):
     space, dx = easier.Space(mesh, 2), easier.Quadrature(mesh, 4)
-    phi, (x, y) = easier.Basis(space, dx), space.position()
+    phi, (x, y) = easier.Basis(space, dx), space.position
     stiffness = easier.einsum("q,qid,qjd->ij", dx.weights(), phi.gradients(), phi.gradients())
-    assembly = easier.Assembly(runtime, easier.element_terms(phi.unknowns(), stiffness),
+    assembly = easier.Assembly(runtime, easier.element_terms(phi.unknowns, stiffness),
                                space.on_boundary())
     u = Tensor(space, 0.0)
     assert easier.Solver(runtime, assembly.matrix, u).solve(
@@ -71,10 +85,12 @@ def test_finite_volumes_are_exact_for_a_linear_field(runtime, mesh):
     values = volumes.interpolate(u, walls, gradient)
     values.interior += 1
     flux = Tensor(runtime, 2.0) * easier.Laplacian(volumes, 0.5).flux(u, walls, gradient)
+    with pytest.raises(TypeError):
+        easier.Laplacian(volumes).flux(u, walls)
     probes = easier.Probes(runtime, mesh, {"a": (0.3, 0.4)})
     for zero in [gradient - [2, 3], slope - gradient, volumes.divergence(flux),
                  probes(u, slope) - 1.8, values.interior - 1 - volumes.left(u, slope),
-                 volumes.integral("top", flux.boundary) - 3]:
+                 volumes.integrate("top", flux.boundary) - 3]:
         assert abs(zero.collect()).max() < 1e-12
 
 
@@ -94,4 +110,6 @@ def test_a_time_loop_resumes(runtime, mesh, tmp_path):
     assert (run(1), run(3)) == (1, 2)
     history = numpy.loadtxt(tmp_path / "u.csv", delimiter=",", skiprows=1)
     assert history.tolist() == [[t, 2 * t] for t in range(4)]
+    times, (peaks,) = easier.read_history(runtime, tmp_path / "u.csv", ["peak"])
+    assert (times.tolist(), peaks.tolist()) == ([0, 1, 2, 3], [0, 2, 4, 6])
     assert not list(tmp_path.glob("**/*.lock"))

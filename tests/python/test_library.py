@@ -112,7 +112,7 @@ def test_a_mesh_and_its_parts(runtime, tmp_path):
 
 
 def test_periodic_meshes(runtime):
-    link = easier.PeriodicLink("left", "right", shift=(1, 0))
+    link = easier.PeriodicLink(source="left", target="right", shift=(1, 0))
     ring = easier.rectangle_mesh(runtime, (3, 3), "quadrilateral", links=[link])
     assert ring.boundary().size == 6 and ring.sides(ring.boundary()).right is None
     assert easier.max(easier.norm(ring.faces().offset, axis=0)).item() == pytest.approx(1 / 3)

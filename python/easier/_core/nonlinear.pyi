@@ -35,7 +35,8 @@ class Newton:
         restart: int = ..., fixed: Tensor | None = ..., multigrid: bool = ...,
         near_null: Tensor | None = ..., simpler: _Operator | None = ...,
         preconditioner: _Operator | None = ..., prepare: Callable[[Tensor, float],
-        object] | None = ..., mass: _Operator | None = ...) -> None: ...
+        object] | None = ..., mass: _Operator | None = ...,
+        near_null_at: _Operator | None = ...) -> None: ...
     def solve(
         self, x: Tensor, *, rtol: float = ..., atol: float = ..., max_iterations: int = ...,
         max_linear_iterations: int = ..., pseudo_time_step: float = ...,

@@ -2,7 +2,7 @@ from collections.abc import Callable, Sequence
 
 from numpy.typing import ArrayLike
 
-from .._types import Operand, Path
+from .._types import Array, Operand, Path
 from .files import Checkpoint
 from .meshes import Mesh
 from .runtimes import Runtime, Set
@@ -22,6 +22,8 @@ class History:
     def close(self) -> None: ...
     def __enter__(self) -> History: ...
     def __exit__(self, *exception: object) -> None: ...
+
+def read_history(runtime: Runtime, path: Path, columns: Sequence[str]) -> tuple[Array, Array]: ...
 
 class TimeLoop:
     def __init__(

@@ -17,7 +17,7 @@ struct QuadratureState;
 /// record every call but the constructors.
 class Quadrature {
  public:
-  static constexpr int kMaxDegree = 40;
+  static constexpr int max_degree = 40;
 
   /// Collective. Exact for polynomials of this degree on the reference cell or face, and on a
   /// square or a cube for that degree in each coordinate.

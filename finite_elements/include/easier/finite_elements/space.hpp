@@ -20,7 +20,7 @@ enum class Continuity { continuous, discontinuous };
 ///     es::Tensor displacement{space, es::zeros({3})};
 class Space : public Set {
  public:
-  static constexpr int kMaxDegree = 10;
+  static constexpr int max_degree = 10;
 
   /// Collective. Only a discontinuous space can have degree 0.
   Space(const Mesh& mesh, int degree, Continuity continuity = Continuity::continuous,

@@ -23,14 +23,15 @@ class Laplacian {
   Tensor operator()(const Tensor& u, const BoundaryConditions& conditions, const Tensor& gradient,
                     Location at = Location::current()) const;
 
-  /// k times the normal gradient.
-  FaceField flux(const Tensor& u, const BoundaryConditions& conditions, const Tensor& gradient = {},
+  /// k times the normal gradient. Here and in source(), a gradient that holds nothing means no
+  /// correction.
+  FaceField flux(const Tensor& u, const BoundaryConditions& conditions, const Tensor& gradient,
                  Location at = Location::current()) const;
 
   /// M, which is symmetric, and for k > 0 positive definite if a face is fixed.
   MatrixTerms terms(const BoundaryConditions& conditions, Location at = Location::current()) const;
   /// What M leaves out: the conditions, and the correction. Only slip walls read u.
-  Tensor source(const Tensor& u, const BoundaryConditions& conditions, const Tensor& gradient = {},
+  Tensor source(const Tensor& u, const BoundaryConditions& conditions, const Tensor& gradient,
                 Location at = Location::current()) const;
   /// If no face is fixed, M x = b has a solution only where b sums to 0. This then takes b's sum
   /// off it, in proportion to volume, and otherwise leaves it alone.

@@ -25,7 +25,7 @@ class Reconstruction {
   /// Collective. It asks the mesh for the corners of its cells.
   explicit Reconstruction(const FiniteVolumes& volumes);
   /// For another geometry of the same mesh. compile() can record it.
-  Reconstruction with(const FiniteVolumes& volumes, Location at = Location::current()) const;
+  Reconstruction moved(const FiniteVolumes& volumes, Location at = Location::current()) const;
 
   /// The limited gradient, as if a boundary face were a neighbour with the cell's own value.
   Tensor slope(const Tensor& u, const Limiter& limiter = barth_jespersen,
@@ -34,11 +34,12 @@ class Reconstruction {
   Tensor slope(const Tensor& u, const BoundaryConditions& conditions,
                const Limiter& limiter = barth_jespersen, Location at = Location::current()) const;
 
-  // The steps of the first slope(), for a scheme that has a say in them. `jump` is on the faces.
+  // The steps of the first slope(), for a scheme that has a say in them. `difference` is on the
+  // faces.
 
-  Tensor gradient(const Tensor& jump, Location at = Location::current()) const;
+  Tensor gradient(const Tensor& difference, Location at = Location::current()) const;
   /// The part of each component's gradient that the limiter keeps.
-  Tensor limit(const Tensor& jump, const Tensor& gradient, const Limiter& limiter,
+  Tensor limit(const Tensor& difference, const Tensor& gradient, const Limiter& limiter,
                Location at = Location::current()) const;
   /// What a slope adds on the way to each of a cell's faces, along the last axis. It is 0 for those
   /// that a cell has fewer than others.
@@ -53,7 +54,7 @@ class Reconstruction {
   };
   Reconstruction(const FiniteVolumes& volumes, const Tensor& sides, Reducer most_left,
                  Reducer most_right, Reducer most_inside);
-  Room room(const Tensor& jump) const;
+  Room room(const Tensor& difference) const;
   Tensor kept(const Room& room, const Tensor& gradient, const Limiter& limiter) const;
 
   FiniteVolumes volumes_;

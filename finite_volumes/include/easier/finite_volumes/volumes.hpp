@@ -32,7 +32,7 @@ class FiniteVolumes {
   Tensor right(const Tensor& u, const Tensor& slope = {}, Location at = Location::current()) const;
   Tensor inside(const Tensor& u, const Tensor& slope = {}, Location at = Location::current()) const;
   /// right(u) - left(u).
-  Tensor jump(const Tensor& u, Location at = Location::current()) const;
+  Tensor difference(const Tensor& u, Location at = Location::current()) const;
 
   /// Linear between the cells. The boundary gets the values of its cells.
   FaceField interpolate(const Tensor& u, Location at = Location::current()) const;
@@ -71,8 +71,8 @@ class FiniteVolumes {
   /// Of a field, weighted by volume.
   Tensor mean(const Tensor& u, Location at = Location::current()) const;
   /// Of a tensor on the boundary, over the faces with any of the names.
-  Tensor integral(const Names& names, const Tensor& values,
-                  Location at = Location::current()) const;
+  Tensor integrate(const Names& names, const Tensor& values,
+                   Location at = Location::current()) const;
   /// Collective, and not for compile(). Whether the line between two centroids meets each face
   /// squarely in its middle, to within 1e-9, so that no gradient is needed as a correction.
   bool is_orthogonal() const;
@@ -83,9 +83,11 @@ class FiniteVolumes {
   Boundary boundary;
 
   /// From the centroids of cells to those of their faces, each as its own cell sees it.
-  Tensor from_left, from_right, to_boundary;
+  const Tensor& from_left() const { return from_left_; }
+  const Tensor& from_right() const { return from_right_; }
+  const Tensor& to_boundary() const { return to_boundary_; }
   /// One over the distance along the normal from cell to cell, or from cell to boundary.
-  FaceField per_distance;
+  const FaceField& per_distance() const { return per_distance_; }
 
  private:
   friend class Laplacian;
@@ -95,6 +97,8 @@ class FiniteVolumes {
   Tensor on_boundary(const Tensor& u, const BoundaryConditions& conditions,
                      const Tensor& gradient) const;
 
+  Tensor from_left_, from_right_, to_boundary_;
+  FaceField per_distance_;
   Tensor right_share_;  // Of a value that is interpolated.
   Tensor skew_;         // To the face's centroid, from where the line between the cells meets it.
   FaceField slant_;     // The part of the normal that the difference across the face misses.

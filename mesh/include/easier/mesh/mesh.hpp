@@ -112,9 +112,9 @@ enum class Projection {
   guess,
 };
 
-/// Joins the boundary `from` to `to`, which is `from` rotated and then shifted.
+/// Joins the boundary `source` to `target`, which is `source` rotated and then shifted.
 struct PeriodicLink {
-  std::string from, to;
+  std::string source, target;
   /// If there is neither a shift nor an angle, the shift is found from where the two lie.
   std::optional<Point> shift{};
   /// About the axis through the centre, by the right hand.

@@ -14,7 +14,7 @@ struct Refined : Mesh {
 
 /// Collective. Halves every edge. The old nodes come first, and children follow their parents'
 /// order.
-Refined refine(const Mesh& mesh);
+Refined refine_mesh(const Mesh& mesh);
 
 /// Carries fields between two meshes that need not be related:
 ///

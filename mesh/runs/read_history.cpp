@@ -5,7 +5,7 @@
 #include <fstream>
 #include <sstream>
 
-#include <easier/finite_volumes/history.hpp>
+#include <easier/mesh/history.hpp>
 
 #include "comm/agree.hpp"
 #include "runtime/ranks.hpp"
@@ -18,7 +18,7 @@ class RecordReader {
  public:
   RecordReader(const std::string& path, std::string_view text) : path_{path}, lines_{text} {}
 
-  Records read(const std::vector<std::string>& columns) {
+  History::Records read(const std::vector<std::string>& columns) {
     if (!next_line()) fail("the file is empty");
     const std::size_t first = lines_.line().find_first_of(",;\t");
     if (first != std::string_view::npos) separator_ = lines_.line()[first];
@@ -28,7 +28,7 @@ class RecordReader {
     places.reserve(columns.size());
     for (const std::string& name : columns) places.push_back(place_of(name, header));
 
-    Records records;
+    History::Records records;
     std::vector<std::vector<double>> values(columns.size());
     while (next_line()) {
       const std::vector<std::string_view> row = fields();
@@ -110,11 +110,11 @@ class RecordReader {
 
 }  // namespace
 
-Records read_history(Runtime& runtime, const std::string& path,
-                     const std::vector<std::string>& columns) {
+History::Records read_history(Runtime& runtime, const std::string& path,
+                              const std::vector<std::string>& columns) {
   detail::enter_collective(runtime, "read_history()");
   const comm::Communicator& ranks = detail::ranks_of(runtime);
-  Records records;
+  History::Records records;
   comm::agree(ranks, [&] {
     if (runtime.rank() != 0) return;
     const std::ifstream file{path, std::ios::binary};

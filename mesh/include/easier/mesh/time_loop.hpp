@@ -16,7 +16,7 @@ struct TimeLoopOptions {
   double end = 0;
   /// With a file, the run is saved there at its end, and when SIGTERM or SIGUSR1 stops it.
   std::optional<std::string> checkpoint;
-  /// Simulated time between checkpoints.
+  /// Simulated time between checkpoints. It needs the file.
   std::optional<double> checkpoint_every;
   /// Goes on from the checkpoint, if there is one.
   bool resume = false;
@@ -38,7 +38,8 @@ class TimeLoop {
  public:
   using Fields = std::vector<std::pair<std::string, Tensor>>;
 
-  /// With a checkpoint it catches the signals from here on, so make it before a long set-up.
+  /// With a checkpoint it catches the signals from here to the end of run(), so make it before a
+  /// long set-up.
   TimeLoop(Runtime& runtime, TimeLoopOptions options, Location at = Location::current());
 
   /// For what else is to be kept or required, before start(). It is unused if there is no file.

@@ -12,13 +12,21 @@ namespace easier {
 /// and a copy names the same file.
 class History {
  public:
+  struct Records {
+    /// They rise.
+    std::vector<double> times;
+    /// Each column in turn, at all times. A gap is NaN.
+    std::vector<double> values;
+  };
+
   /// Makes the folder, and keeps other jobs from the file, which stays as it is until the first row
-  /// is written. `columns` are those after "time".
+  /// is written. `columns` are those after "time", and no two have one name.
   History(Runtime& runtime, const std::string& path, const std::vector<std::string>& columns);
 
   /// Keeps the file's rows up to `time`, and drops any that a killed run wrote after it.
   void resume(double time);
 
+  /// Times must rise, in their first twelve digits.
   void write(double time, const std::vector<double>& row);
 
  private:
@@ -26,15 +34,8 @@ class History {
   std::shared_ptr<State> state_;
 };
 
-struct Records {
-  /// They rise.
-  std::vector<double> times;
-  /// Each column in turn, at all times. A gap is NaN.
-  std::vector<double> values;
-};
-
 /// Collective. On every rank, these columns of a History, or of any CSV file with a column "time".
-Records read_history(Runtime& runtime, const std::string& path,
-                     const std::vector<std::string>& columns);
+History::Records read_history(Runtime& runtime, const std::string& path,
+                              const std::vector<std::string>& columns);
 
 }  // namespace easier

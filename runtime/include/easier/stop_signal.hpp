@@ -1,7 +1,5 @@
 #pragma once
 
-#include <csignal>
-
 #include <easier/runtime.hpp>
 
 namespace easier {
@@ -16,8 +14,8 @@ class StopSignal {
   explicit StopSignal(const Runtime& runtime);
   StopSignal(const StopSignal&) = delete;
   StopSignal& operator=(const StopSignal&) = delete;
-  /// Puts the earlier handlers back, unless a signal has come: a second one must not change how the
-  /// process ends.
+  /// The last one to go puts the earlier handlers back, unless a signal has come: a second one must
+  /// not change how the process ends.
   ~StopSignal();
 
   /// Collective, since a signal reaches each rank at another moment, or only some of them.
@@ -25,9 +23,6 @@ class StopSignal {
 
  private:
   const Runtime& runtime_;
-  struct sigaction term_{};
-  struct sigaction usr1_{};
-  mutable bool was_requested_ = false;
 };
 
 }  // namespace easier

@@ -1,4 +1,4 @@
-#include <easier/finite_volumes/history.hpp>
+#include <easier/mesh/history.hpp>
 
 #include <cerrno>
 #include <cmath>
@@ -6,11 +6,12 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include <easier/output_lock.hpp>
 
-#include "column_names.hpp"
 #include "comm/agree.hpp"
+#include "mesh/runs/column_names.hpp"
 #include "runtime/ranks.hpp"
 
 namespace easier {
@@ -34,6 +35,8 @@ struct History::State {
   std::string header = "time";
   std::optional<OutputLock> lock;
   std::ofstream file;
+  /// That of the last row, as it is written. Only the writer knows it.
+  double latest = -HUGE_VAL;
 
   /// Collective.
   void on_writer(const char* call, const auto& work) const {
@@ -66,19 +69,22 @@ struct History::State {
     }
     const double last = std::strtod(time_text(time).c_str(), nullptr);
     std::streamoff length = old.tellg();
-    double before = -HUGE_VAL;
+    double before = -HUGE_VAL, kept = before;
     for (int number = 2; whole_line(old, line); ++number) {
       if (line.empty()) continue;
       // A wrong time would pass for the place from which the rows are to be dropped.
       const double now = std::strtod(line.c_str(), nullptr);
-      if (!(now >= before) || std::ranges::count(line, ',') != static_cast<std::ptrdiff_t>(width) ||
+      if (!(now > before) || std::ranges::count(line, ',') != static_cast<std::ptrdiff_t>(width) ||
           line.find_first_not_of("0123456789.eE+-,naif") != std::string::npos) {
         throw Error{fmt::format("{} is damaged in or just before line {}; mend it, or move it",
                                 path.string(), number)};
       }
       before = now;
-      if (now <= last) length = old.tellg();
+      if (now > last) continue;
+      length = old.tellg();
+      kept = now;
     }
+    latest = kept;
     file.close();
     std::filesystem::resize_file(path, length);
     file.open(path, std::ios::app);
@@ -88,8 +94,14 @@ struct History::State {
 
 History::History(Runtime& runtime, const std::string& path, const std::vector<std::string>& columns)
     : state_{std::make_shared<State>(State{runtime, path, columns.size()})} {
+  std::set<std::string> names{"time"};
   for (const std::string& name : columns) {
-    detail::fv::require_column_name(name, fmt::format("the column \"{}\" of {}", name, path));
+    const std::string label = fmt::format("the column \"{}\" of {}", name, path);
+    detail::require_column_name(name, label);
+    if (name.starts_with(' ') || name.ends_with(' '))
+      throw Error{fmt::format("the name of {} must not start or end with a space", label)};
+    if (!names.insert(name).second)
+      throw Error{fmt::format("{} has the name of an earlier one", label)};
     state_->header += "," + name;
   }
   state_->on_writer("History()", [&] {
@@ -114,13 +126,21 @@ void History::write(double time, const std::vector<double>& row) {
       throw Error{fmt::format("{} has {} columns after the time, but a row has {} numbers",
                               s.path.string(), s.width, row.size())};
     }
+    if (!std::isfinite(time))
+      throw Error{fmt::format("a time in {} must be finite, not {}", s.path.string(), time)};
+    std::string line = time_text(time);
+    const double written = std::strtod(line.c_str(), nullptr);
+    if (written <= s.latest) {
+      throw Error{fmt::format("the times in {} must rise, but {} follows {}", s.path.string(), line,
+                              time_text(s.latest))};
+    }
     if (!s.file.is_open()) {
       s.file.open(s.path);
       s.append(s.header);
     }
-    std::string line = time_text(time);
     for (const double value : row) line += fmt::format(",{:.9g}", value);
     s.append(line);
+    s.latest = written;
   });
 }
 

@@ -1,22 +1,26 @@
-#include <easier/finite_volumes/time_loop.hpp>
+#include <easier/mesh/time_loop.hpp>
 
 #include <chrono>
 #include <cmath>
 #include <cstdio>
 
-#include <easier/finite_volumes/history.hpp>
-#include <easier/finite_volumes/stop_signal.hpp>
+#include <easier/mesh/history.hpp>
 #include <easier/mesh/series.hpp>
+#include <easier/stop_signal.hpp>
 
-#include "numeric/support.hpp"
+#include "runtime/arguments.hpp"
 
 namespace easier {
 namespace {
 
-using detail::refuse;
-
 /// Steps of a fixed length add up to a time only to within their rounding.
 bool has_reached(double time, double mark) { return time >= mark - 1e-10 * std::abs(mark); }
+
+double multiple_after(double time, double interval) {
+  double count = std::floor(time / interval);
+  while (has_reached(time, count * interval)) ++count;
+  return count * interval;
+}
 
 }  // namespace
 
@@ -35,7 +39,7 @@ struct TimeLoop::State {
   Runtime& runtime;
   TimeLoopOptions options;
   Checkpoint checkpoint;
-  std::optional<StopSignal> stop;
+  std::unique_ptr<StopSignal> stop;
   Tensor* time = nullptr;
   bool is_resumed = false, has_run = false, is_finished = false;
   std::vector<Output> outputs;
@@ -44,20 +48,27 @@ struct TimeLoop::State {
   /// The first multiple of `interval` after `now`, or the end if that comes first. It follows from
   /// the time alone, so a resumed run has the same.
   double next(double now, double interval) const {
-    double count = std::floor(now / interval);
-    while (has_reached(now, count * interval)) ++count;
-    return has_reached(count * interval, options.end) ? options.end : count * interval;
+    const double mark = multiple_after(now, interval);
+    return has_reached(mark, options.end) ? options.end : mark;
   }
 
   void require_interval(double interval, double from, Location at) const {
     if (!std::isfinite(interval) || interval <= 0)
-      refuse(at, "an interval must be a positive number, not {}", interval);
-    if (std::max(std::abs(from), std::abs(options.end)) / interval > 1e8)
-      refuse(at, "an interval of {} asks for over 10^8 outputs by t = {}", interval, options.end);
+      detail::refuse(at, "an interval must be a positive number, not {}", interval);
+    if ((options.end - from) / interval > 1e8)
+      detail::refuse(at, "an interval of {} asks for over 10^8 outputs by t = {}", interval,
+                     options.end);
+    const double furthest = std::max(std::abs(from), std::abs(options.end));
+    if (has_reached(furthest, furthest + interval / 2)) {
+      detail::refuse(at,
+                     "an interval of {} is lost in the rounding of times near {}; count the time "
+                     "from a nearer origin",
+                     interval, furthest);
+    }
   }
 
   double now(const char* call, Location at) const {
-    if (time == nullptr) refuse(at, "call start() before {}", call);
+    if (time == nullptr) detail::refuse(at, "call start() before {}", call);
     return time->item(at);
   }
 
@@ -73,21 +84,25 @@ struct TimeLoop::State {
 TimeLoop::TimeLoop(Runtime& runtime, TimeLoopOptions options, Location at)
     : state_{std::make_shared<State>(runtime, std::move(options))} {
   const TimeLoopOptions& o = state_->options;
-  if (!std::isfinite(o.end)) refuse(at, "the end must be a finite time, not {}", o.end);
-  if (o.resume && !o.checkpoint) refuse(at, "a run cannot resume without a checkpoint file");
+  if (!std::isfinite(o.end)) detail::refuse(at, "the end must be a finite time, not {}", o.end);
+  if (o.resume && !o.checkpoint)
+    detail::refuse(at, "a run cannot resume without a checkpoint file");
+  if (o.checkpoint_every && !o.checkpoint)
+    detail::refuse(at, "checkpoint_every needs a checkpoint file");
   if (!o.checkpoint) return;
-  if (o.checkpoint_every) state_->require_interval(*o.checkpoint_every, 0, at);
-  state_->stop.emplace(runtime);
+  if (o.checkpoint_every) state_->require_interval(*o.checkpoint_every, o.end, at);
+  state_->stop = std::make_unique<StopSignal>(runtime);
 }
 
 Checkpoint& TimeLoop::checkpoint() { return state_->checkpoint; }
 
 bool TimeLoop::start(Tensor& time, Location at) {
   State& s = *state_;
-  if (s.time != nullptr) refuse(at, "the loop has been started before");
+  if (s.time != nullptr) detail::refuse(at, "the loop has been started before");
   if (!time.has_value() || !time.is_replicated() || !time.shape().empty() ||
       time.dtype() != DType::float64) {
-    refuse(at, "the time must be one replicated float64, but is {}", detail::in_words(time));
+    detail::refuse(at, "the time must be one replicated float64, but is {}",
+                   detail::in_words(time));
   }
   s.checkpoint.keep("time", time, at);
   s.is_resumed = s.options.resume && s.checkpoint.restore(at);
@@ -97,6 +112,7 @@ bool TimeLoop::start(Tensor& time, Location at) {
                             s.is_resumed ? *s.options.checkpoint : "the start", s.in_units(now),
                             s.in_units(s.options.end))};
   }
+  if (s.options.checkpoint_every) s.require_interval(*s.options.checkpoint_every, now, at);
   s.time = &time;
   if (s.is_resumed) s.say("resuming at t = " + s.in_units(now));
   return s.is_resumed;
@@ -104,7 +120,7 @@ bool TimeLoop::start(Tensor& time, Location at) {
 
 void TimeLoop::every(double interval, std::function<void(double)> output, Location at) {
   state_->require_interval(interval, state_->now("an output", at), at);
-  if (state_->has_run) refuse(at, "add all outputs before run()");
+  if (state_->has_run) detail::refuse(at, "add all outputs before run()");
   state_->outputs.push_back({interval, std::move(output)});
 }
 
@@ -147,17 +163,19 @@ bool TimeLoop::run(const std::function<void(double)>& advance, Location at) {
   State& s = *state_;
   const TimeLoopOptions& o = s.options;
   const double first = s.now("run()", at);
-  if (std::exchange(s.has_run, true)) refuse(at, "a loop runs only once");
+  if (std::exchange(s.has_run, true)) detail::refuse(at, "a loop runs only once");
+  // However the run ends, no one looks for a signal after it.
+  const std::unique_ptr<StopSignal> stop = std::move(s.stop);
   if (o.checkpoint) s.checkpoint.check_can_save(at);
   for (const State::Output& output : s.outputs) {
     if (!s.is_resumed) output.make(first);
   }
 
   const auto clock = std::chrono::steady_clock::now();
-  const double tenth = std::max(std::abs(first), std::abs(o.end)) / 10;
+  const double tenth = (o.end - first) / 10;
   double now = first;
   const auto is_over = [&] { return s.is_finished || has_reached(now, o.end); };
-  while (!is_over() && !(s.stop && s.stop->requested())) {
+  while (!is_over() && !(stop && stop->requested())) {
     const double before = now;
     double until = o.end;
     for (State::Output& output : s.outputs) {
@@ -167,7 +185,7 @@ bool TimeLoop::run(const std::function<void(double)>& advance, Location at) {
     advance(until);
     now = s.time->item(at);
     if (!std::isfinite(now) || now <= before)
-      refuse(at, "a step must move the time on, but took it from {} to {}", before, now);
+      detail::refuse(at, "a step must move the time on, but took it from {} to {}", before, now);
 
     // An output may itself finish the run, and the others then get their last turn.
     for (int round = 0; round < 2; ++round) {
@@ -181,7 +199,7 @@ bool TimeLoop::run(const std::function<void(double)>& advance, Location at) {
     // Steps do not land on a checkpoint's time, so that saving changes no result.
     if (o.checkpoint && o.checkpoint_every && has_reached(now, s.next(before, *o.checkpoint_every)))
       s.checkpoint.save(at);
-    if (o.progress && has_reached(now, s.next(before, tenth))) {
+    if (o.progress && has_reached(now - first, multiple_after(before - first, tenth))) {
       const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - clock;
       s.say(fmt::format("t = {} of {:.6g}{}; {:.0f} s left", s.in_units(now), o.end,
                         s.report ? ", " + s.report() : "",

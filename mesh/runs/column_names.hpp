@@ -7,7 +7,7 @@
 
 #include <easier/error.hpp>
 
-namespace easier::detail::fv {
+namespace easier::detail {
 
 /// A name goes into a CSV header, where it must not read as a separator or a formula.
 inline void require_column_name(const std::string& name, const std::string& label) {
@@ -18,4 +18,4 @@ inline void require_column_name(const std::string& name, const std::string& labe
                           label)};
 }
 
-}  // namespace easier::detail::fv
+}  // namespace easier::detail

@@ -1,10 +1,10 @@
-#include <easier/finite_volumes/probes.hpp>
+#include <easier/mesh/probes.hpp>
 
 #include <set>
 #include <sstream>
 
-#include "column_names.hpp"
-#include "fields.hpp"
+#include "mesh/runs/column_names.hpp"
+#include "runtime/arguments.hpp"
 
 namespace easier {
 namespace {
@@ -38,7 +38,7 @@ Selector cells_of(Runtime& runtime, const Mesh& mesh, const std::vector<Probe>& 
   std::vector<Point> points;
   points.reserve(probes.size());
   for (std::size_t i = 0; i < probes.size(); ++i) {
-    detail::fv::require_column_name(probes[i].name, labels[i]);
+    detail::require_column_name(probes[i].name, labels[i]);
     if (!names.insert(probes[i].name).second)
       throw Error{fmt::format("{} has the name of an earlier one", labels[i])};
     points.push_back(probes[i].point);
@@ -83,11 +83,16 @@ Probes Probes::parse(Runtime& runtime, const Mesh& mesh, const std::vector<std::
 
 Tensor Probes::operator()(const Tensor& u, const Tensor& gradient, Location at) const {
   const detail::OnBehalfOf caller{at};
-  detail::fv::require_on(cell_.target(), u, "the field", at);
+  if (!detail::is_on(u, cell_.target())) {
+    detail::refuse(at, "the field must be on \"{}\" of this mesh, but is {}", cell_.target().name(),
+                   detail::in_words(u));
+  }
   if (!gradient.has_value()) return cell_(u);
   if (!offset_.has_value())
     detail::refuse(at, "on a projected mesh a probe reads its cell's value, and takes no gradient");
-  if (gradient.shape() != detail::fv::with_axis(u.shape(), offset_.shape()[0])) {
+  Shape shape = u.shape();
+  shape.push_back(offset_.shape()[0]);
+  if (gradient.shape() != shape) {
     detail::refuse(at, "the field is {}, so its gradient cannot be {}", detail::in_words(u),
                    detail::in_words(gradient));
   }
