@@ -142,7 +142,7 @@ class Bench:
         return [str(self.program("easierrun")), f"--nproc_per_node={ranks}"]
 
     def run(self, program: str, *arguments: object, ranks: int = 1) -> Run:
-        """Runs a program of this build, with its kernels compiled anew."""
+        """Runs a program of this build, which compiles anew unless it is given --cache."""
         return self.run_command(self.program(program), "--backend=cpu", *arguments, ranks=ranks)
 
     def run_command(self, *command: object, ranks: int = 1) -> Run:

@@ -52,6 +52,7 @@ class Communicator {
   std::vector<std::int64_t> sums(std::vector<std::int64_t> values) const;
   std::vector<std::int64_t> minima(std::vector<std::int64_t> values) const;
   std::vector<double> minima(std::vector<double> values) const;
+  double maximum(double value) const { return -minima(std::vector{-value})[0]; }
   bool any(bool value) const { return max(value ? 1 : 0) != 0; }
   bool all_equal(std::int64_t value) const;
   /// Compares hashes.

@@ -1,4 +1,5 @@
 // What one rank can hold. Most limits come from 32-bit local indices and MPI's int counts.
+// narrow_set and small_matrix are no limits but thresholds, which are here for tests to lower.
 #pragma once
 
 #include <climits>

@@ -8,12 +8,12 @@
 #include <easier/numeric/matrix_market.hpp>
 
 #include "comm/agree.hpp"
+#include "comm/text_messages.hpp"
 #include "entries.hpp"
 #include "matrix_parser.hpp"
 #include "runtime/in_slabs.hpp"
 #include "runtime/ranks.hpp"
 #include "support.hpp"
-#include "text_messages.hpp"
 
 namespace easier {
 namespace {

@@ -347,12 +347,14 @@ void TextChunks::read_more() {
   if (stream_.bad()) throw Error(fmt::format("cannot read {}: {}", path_, std::strerror(errno)));
   held_.resize(known + stream_.gcount());
   const std::string_view fresh = std::string_view{held_}.substr(known);
+  const std::size_t zero = fresh.find('\0');
   if (std::exchange(is_at_start_, false)) {
     refuse_other_formats(path_, fresh);
     if (const auto cause = why_wrapped(fresh)) fail_at(path_, 1, *cause);
+    if (zero < fresh.find('\n')) fail_at(path_, 1, *why_not_text(fresh.substr(zero)));
   }
-  if (const std::size_t zero = fresh.find('\0'); zero != std::string_view::npos) {
-    fail_at(path_, 1, *why_not_text(fresh.substr(zero)));
+  if (zero != std::string_view::npos) {
+    throw Error(path_ + " has a NUL byte after its first line, so it is damaged or binary");
   }
 }
 

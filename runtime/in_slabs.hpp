@@ -15,6 +15,8 @@
 namespace easier::detail {
 
 const comm::Communicator& ranks_of(const Set& set);
+/// Collective. Throws unless all ranks have come to the same call.
+void enter_collective(const Set& set, std::string_view call);
 comm::Slabs slabs_of(const Set& set);
 
 /// Collective. The elements that this rank owns, in the order in which it holds them.

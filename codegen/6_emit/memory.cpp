@@ -134,7 +134,7 @@ Value* Memory::load(Ref ref, Cursor cursor) {
 }
 
 void Memory::prefetch_gathered(const Instruction& gather, Cursor slot) {
-  // An inverse map ends in enough padding for this.
+  // An inverse map ends in 32 slots of padding, which hold this and the eight lanes of a CPU.
   constexpr int kSlotsAhead = 24;
   const Instruction& table = kernel_[gather.operands[1]];
   for (int lane = 0; lane < frame_.lanes; ++lane) {

@@ -67,7 +67,7 @@ std::optional<Numbers> smooth_vector(const Sparse& a) {
 
   best.resize(a.row_count());
   const double own = best.empty() ? 0 : std::ranges::max(best);
-  const double largest = -a.rows.ranks().minima(std::vector{-own})[0];
+  const double largest = a.rows.ranks().maximum(own);
   for (double& value : best) value /= largest;
   return best;
 }

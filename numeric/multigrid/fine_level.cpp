@@ -193,7 +193,7 @@ void FineLevel::check_and_scale(const Location& where) {
   }
 
   // Set-up takes squares of entries.
-  largest = -ranks.minima(std::vector{-largest})[0];
+  largest = ranks.maximum(largest);
   if (largest > 0x1p-128 && largest < 0x1p128) return;
   factor = unit_factor(largest, DType::float64);
   for (Numbers* numbers : {&a.values, &level.magnitudes}) {

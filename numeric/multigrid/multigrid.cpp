@@ -62,6 +62,7 @@ Multigrid multigrid(const Linsys& matrix, const MultigridOptions& options, Locat
   const detail::OnBehalfOf caller{where};
   detail::require_not_recording("multigrid()", where);
   const detail::Tape::Pause pause;
+  detail::enter_collective(matrix.rows(), "multigrid()");
   check_matrix(matrix, where);
   check_options(options, matrix, where);
   return detail::amg::Hierarchy::make(matrix, options, where);
@@ -71,6 +72,7 @@ void Multigrid::update(Location where) {
   const detail::OnBehalfOf caller{where};
   detail::require_not_recording("update()", where);
   const detail::Tape::Pause pause;
+  detail::enter_collective(hierarchy_->matrix().rows(), "Multigrid::update()");
   hierarchy_->update(where);
 }
 

@@ -42,7 +42,7 @@ double largest_eigenvalue(const Level& level, const Numbers& weights) {
       }
     });
     for (const double value : next) largest = std::max(largest, std::abs(value));
-    largest = -ranks.minima(std::vector{-largest})[0];
+    largest = ranks.maximum(largest);
     if (!(largest > 0 && std::isfinite(largest))) break;
     for (std::int64_t i = 0; i < length; ++i) v[i] = next[i] / largest;
     estimate = largest;

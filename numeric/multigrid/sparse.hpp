@@ -57,8 +57,6 @@ class Halo {
   explicit Halo(const Numbering& set)
       : route_{set.ranks(), set.slabs(), set.ghosts()}, owned_{set.owned()}, size_{set.size()} {}
 
-  const comm::Route& route() const { return route_; }
-
   /// `values` has `width` items for each owned element, and grows if it lacks room for the ghosts.
   template <class Array>
   void fill(Array& values, std::size_t width = 1) const {

@@ -68,15 +68,23 @@ bool is_symmetric(const Level& level) {
   };
   const Sparse& a = level.matrix;
   LargeArray<End> ends(a.row_count());
+  // The sums see only the total of a block, so what couples its components is looked at here.
+  bool has_skew_block = false;
   for (LocalIndex row = 0; row < a.row_count(); ++row) {
     double diagonal = norm_of(a.area(), a.block(a.starts[row])), others = 0;
     for (std::int64_t e = a.starts[row] + 1;
          e < a.starts[row + 1] && others <= kDominant * diagonal; ++e) {
       others += norm_of(a.area(), a.block(e));
     }
+    const double* own = a.block(a.starts[row]);
+    for (int i = 0; i < a.area(); ++i) {
+      const double mirrored = own[i % a.height * a.height + i / a.height];
+      has_skew_block |= std::abs(own[i] - mirrored) > kMostAsymmetry * diagonal;
+    }
     const std::uint64_t bits = others > kDominant * diagonal ? scrambled(level.keys[row]) : 0;
     ends[row] = {diagonal, std::bit_cast<decltype(End::noise)>(bits)};
   }
+  if (a.height > 1 && a.rows.ranks().any(has_skew_block)) return false;
   Halo{a.columns}.fill(ends);
   std::vector<std::int64_t> totals(kSums);
   with_size(a.height, [&](auto size) {

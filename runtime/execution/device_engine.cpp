@@ -146,7 +146,8 @@ class DeviceEngine final : public Engine {
                     "from the cache",
                     name, planned - start + MPI_Wtime() - loaded, loaded - planned,
                     kernels.compiled, kernels.cached));
-    return_free_memory();
+    // That walks the whole heap, which a loop of small statements should not pay for.
+    if (MPI_Wtime() - start > 0.02) return_free_memory();
     return {std::move(executor), std::move(orders)};
   }
 

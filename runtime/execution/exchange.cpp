@@ -8,8 +8,8 @@ namespace easier::detail {
 
 using codegen::Move;
 
-MoveSteps::MoveSteps(const Layout& layout, codegen::Order order, std::int64_t components, Word size,
-                     std::int64_t stride)
+ByteStrides::ByteStrides(const Layout& layout, codegen::Order order, std::int64_t components,
+                         Word size, std::int64_t stride)
     : row{size}, component{stride * size} {
   if (order == codegen::Order::by_element) {
     row = components * size;
@@ -72,7 +72,7 @@ void Exchange::move(backends::Function kernel, const Part& part, const Memory& i
                     const Side& side, std::int64_t rows) {
   if (part.buffer == nullptr || rows == 0) return;
   const Word size = part.element_bytes;
-  const MoveSteps steps{*machine_.layout, part.order, part.components, size, stride_};
+  const ByteStrides steps{*machine_.layout, part.order, part.components, size, stride_};
   const std::array words{word(indices.get()),
                          word(part.buffer),
                          steps.row,

@@ -10,9 +10,9 @@ namespace easier::detail {
 inline constexpr int kHaloTag = 7001;
 
 /// How codegen::Move finds the numbers of a buffer, in bytes.
-struct MoveSteps {
-  MoveSteps(const Layout& layout, codegen::Order order, std::int64_t components, Word size,
-            std::int64_t stride);
+struct ByteStrides {
+  ByteStrides(const Layout& layout, codegen::Order order, std::int64_t components, Word size,
+              std::int64_t stride);
 
   Word row, component;
   /// What each slice adds.

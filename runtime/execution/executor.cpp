@@ -282,8 +282,8 @@ class Executor final : public Executable {
   }
 
   void start(const Turn& turn, int thread) const {
-    machine_.fetchers[thread].start(turn, [this](const Stretch& stretch) {
-      return launches_[stretch.kernel].argument(stretch.array);
+    machine_.fetchers[thread].start(turn, [this](const ByteRange& range) {
+      return launches_[range.kernel].argument(range.array);
     });
   }
 

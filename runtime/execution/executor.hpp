@@ -13,8 +13,8 @@ namespace easier::detail {
 /// The routines that running a plan takes, its own kernels first and in order.
 std::vector<codegen::Routine> routines_of(const codegen::Plan& plan, const Machine& machine);
 
-/// Collective. Replays a plan whose routines are loaded. It lays out its sets and maps at once, and
-/// makes its schedule and temporaries in the first run. After that, a run allocates nothing.
+/// Collective. Replays a plan whose routines are loaded. It binds at once, and again when one of
+/// its sets changes. Other runs allocate nothing.
 std::unique_ptr<Executable> make_executor(Machine& machine, codegen::Plan plan, int number,
                                           const Dump& dump);
 

@@ -11,11 +11,11 @@ constexpr std::int64_t kWholeEntry = std::int64_t{1} << codegen::kFractionBits;
 
 }  // namespace
 
-void Fetcher::start(const Turn& turn, const std::function<Word(const Stretch&)>& start_of) {
+void Fetcher::start(const Turn& turn, const std::function<Word(const ByteRange&)>& start_of) {
   entries_.clear();
-  for (const Stretch& stretch : turn.fetched) {
-    const Word start = start_of(stretch);
-    for (Word at = stretch.begin; at < stretch.end; at += codegen::kFetchedBytes) {
+  for (const ByteRange& range : turn.fetched) {
+    const Word start = start_of(range);
+    for (Word at = range.begin; at < range.end; at += codegen::kFetchedBytes) {
       entries_.push_back(start + at);
     }
   }

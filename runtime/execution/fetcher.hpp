@@ -11,13 +11,13 @@ namespace easier::detail {
 /// Some of a thread's runs, and what their kernels fetch meanwhile.
 struct Turn {
   std::size_t first_run = 0;
-  std::vector<Stretch> fetched;
+  std::vector<ByteRange> fetched;
   /// Entries of the list for each instruction of the runs.
   double pace = 0;
 };
 
-inline std::int64_t entries_of(const Stretch& stretch) {
-  return (stretch.end - stretch.begin + codegen::kFetchedBytes - 1) / codegen::kFetchedBytes;
+inline std::int64_t entries_of(const ByteRange& range) {
+  return (range.end - range.begin + codegen::kFetchedBytes - 1) / codegen::kFetchedBytes;
 }
 
 /// Keeps the FetchList of one thread.
@@ -25,8 +25,8 @@ class alignas(codegen::kCacheLine) Fetcher {
  public:
   const codegen::FetchList* list() const { return &list_; }
 
-  /// `start_of` gives the address of a stretch's array.
-  void start(const Turn& turn, const std::function<Word(const Stretch&)>& start_of);
+  /// `start_of` gives the address of a range's array.
+  void start(const Turn& turn, const std::function<Word(const ByteRange&)>& start_of);
   /// Before each run, whose kernel looks at the list once in so many instructions.
   void set_interval(double instructions);
 

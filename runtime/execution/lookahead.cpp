@@ -52,22 +52,22 @@ double count_instructions(const codegen::Kernel& kernel, const std::vector<doubl
   return total + kInstructionsOfGather * static_cast<double>(kernel.accumulates.size());
 }
 
-/// Sorts the stretches, and joins those that meet.
-void tidy(std::vector<Stretch>& stretches) {
-  std::ranges::sort(stretches);
-  std::vector<Stretch> joined;
-  for (Stretch stretch : stretches) {
-    if (stretch.end <= stretch.begin) continue;
-    stretch.begin -= stretch.begin % codegen::kCacheLine;
-    if (!joined.empty() && joined.back().kernel == stretch.kernel &&
-        joined.back().array == stretch.array && stretch.begin <= joined.back().end) {
-      joined.back().end = std::max(joined.back().end, stretch.end);
+/// Sorts the ranges, and joins those that meet.
+void tidy(std::vector<ByteRange>& ranges) {
+  std::ranges::sort(ranges);
+  std::vector<ByteRange> joined;
+  for (ByteRange range : ranges) {
+    if (range.end <= range.begin) continue;
+    range.begin -= range.begin % codegen::kCacheLine;
+    if (!joined.empty() && joined.back().kernel == range.kernel &&
+        joined.back().array == range.array && range.begin <= joined.back().end) {
+      joined.back().end = std::max(joined.back().end, range.end);
     } else {
-      joined.push_back(stretch);
+      joined.push_back(range);
     }
   }
   joined.shrink_to_fit();
-  stretches = std::move(joined);
+  ranges = std::move(joined);
 }
 
 }  // namespace
@@ -100,7 +100,7 @@ std::vector<double> Lookahead::intervals() const {
 void Lookahead::add(const partition::Run& run, Load& load) {
   Work& work = kernels_[run.kernel];
   load.instructions += work.instructions * (run.end - run.begin) / static_cast<double>(height_);
-  for (Stream& stream : work.streams) load.bytes += stream.advance(run, load.touched);
+  for (PrefetchedArray& stream : work.streams) load.bytes += stream.advance(run, load.touched);
 }
 
 std::vector<Lookahead::Load> Lookahead::cut(std::vector<partition::Run>& runs) {
@@ -139,8 +139,8 @@ std::vector<Turn> Lookahead::plan_turns(std::vector<partition::Run>& runs) {
   for (std::size_t i = 0; i < loads.size(); ++i) {
     Turn& turn = turns.emplace_back(Turn{loads[i].first_run});
     if (i + 1 < loads.size()) turn.fetched = std::move(loads[i + 1].touched);
-    for (const Stretch& stretch : turn.fetched) {
-      turn.pace += static_cast<double>(entries_of(stretch)) / loads[i].instructions;
+    for (const ByteRange& range : turn.fetched) {
+      turn.pace += static_cast<double>(entries_of(range)) / loads[i].instructions;
     }
   }
   return turns;

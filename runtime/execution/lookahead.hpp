@@ -21,7 +21,7 @@ class Lookahead {
  private:
   struct Work {
     bool fetches = false;
-    std::vector<Stream> streams;
+    std::vector<PrefetchedArray> streams;
     /// For one slice.
     double instructions = 0;
     double looks = 1;
@@ -30,7 +30,7 @@ class Lookahead {
   /// What one turn does.
   struct Load {
     std::size_t first_run = 0;
-    std::vector<Stretch> touched;
+    std::vector<ByteRange> touched;
     std::int64_t bytes = 0;
     double instructions = 0;
   };

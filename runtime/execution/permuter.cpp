@@ -71,7 +71,7 @@ void Permuter::copy_on_device(Storage& storage, std::byte* copy) {
     exchange_->finish();
   }
   const auto size = static_cast<Word>(bytes(type.dtype));
-  const MoveSteps steps{layout, order, type.components(), size, resident.buffer.stride};
+  const ByteStrides steps{layout, order, type.components(), size, resident.buffer.stride};
   const std::array words{word(table.indices.get()), word(source), steps.row,
                          steps.component,           word(copy),   size,
                          table.length * size,       steps.slice};

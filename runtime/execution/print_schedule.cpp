@@ -34,7 +34,7 @@ std::string in_words(const std::vector<std::vector<Turn>>& threads) {
   for (const std::vector<Turn>& thread : threads) {
     turns += thread.size();
     for (const Turn& turn : thread) {
-      for (const Stretch& stretch : turn.fetched) bytes += stretch.end - stretch.begin;
+      for (const ByteRange& range : turn.fetched) bytes += range.end - range.begin;
     }
   }
   return bytes == 0 ? "" : fmt::format(", fetching {} bytes in {} turns", bytes, turns);

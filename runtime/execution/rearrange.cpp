@@ -6,12 +6,12 @@
 
 namespace easier::detail {
 
-void rearrange(const void* from, Steps old, void* to, Steps wanted, graph::DType dtype,
+void rearrange(const void* from, Strides old, void* to, Strides wanted, graph::DType dtype,
                std::int64_t rows, std::int64_t components) {
   const std::int64_t height = std::min(old.height, wanted.height);
   with_stored_type(dtype, [&]<class T>(T) {
     for (std::int64_t first = 0; first < rows; first += height) {
-      const auto start = [&](Steps steps) {
+      const auto start = [&](Strides steps) {
         return first / steps.height * steps.group + first % steps.height * steps.row;
       };
       const T* source = static_cast<const T*>(from) + start(old);

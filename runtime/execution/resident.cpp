@@ -23,7 +23,7 @@ std::int64_t rows_on_host(const Resident& resident) {
   return comm::round_up(resident.placed->rows, is_sliced ? resident.layout->slice_height() : 1);
 }
 
-Steps steps_of(Layout& layout, Order order, const graph::Type& type, std::int64_t rows) {
+Strides steps_of(Layout& layout, Order order, const graph::Type& type, std::int64_t rows) {
   if (order == Order::by_component) return by_component(rows);
   return order == Order::by_slice ? by_slice(type.components(), layout.slice_height())
                                   : by_element(type.components());
@@ -139,14 +139,6 @@ void bring_to_host(Storage& storage) {
 }
 
 }  // namespace
-
-Bytes transposed(Bytes values, graph::DType dtype, std::int64_t rows, std::int64_t columns) {
-  if (rows == 1 || columns == 1) return values;
-  Bytes result = large_vector<std::byte>(values.size());
-  rearrange(values.data(), by_element(columns), result.data(), by_component(rows), dtype, rows,
-            columns);
-  return result;
-}
 
 Buffer allocate_buffer(Layout& layout, const graph::Type& type, Order order) {
   return make_buffer(layout.device(), type, layout.stride(type.set), order);

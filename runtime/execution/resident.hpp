@@ -49,9 +49,6 @@ Resident& enter(Storage& storage, Layout& layout, bool keep_values);
 /// Collective. Its copy in the slots of an inverse map, which may be stale or have no memory yet.
 Resident::Permuted& permuted_copy(Storage& storage, Layout& layout, const graph::InverseKey& maps);
 
-/// Turns `rows` rows of `columns` numbers into `columns` rows.
-Bytes transposed(Bytes values, graph::DType dtype, std::int64_t rows, std::int64_t columns);
-
 /// Gives the storage a buffer that fits the layout. With `keep_values`, which makes the call
 /// collective, the values are in it.
 Resident& make_resident(Storage& storage, Layout& layout, bool keep_values, codegen::Order order);

@@ -24,8 +24,8 @@ bool touches_most(const codegen::Kernel& kernel, codegen::Parameter array,
 
 }  // namespace
 
-Stream::Stream(Layout& layout, const codegen::Plan& plan, const codegen::Launch& launch,
-               codegen::Parameter array)
+PrefetchedArray::PrefetchedArray(Layout& layout, const codegen::Plan& plan,
+                                 const codegen::Launch& launch, codegen::Parameter array)
     : array_{array}, height_{layout.slice_height()} {
   using enum codegen::Argument::Kind;
   const auto& [kind, id, path] = launch.arguments[array];
@@ -61,8 +61,8 @@ Stream::Stream(Layout& layout, const codegen::Plan& plan, const codegen::Launch&
   is_touched_.resize((slices_ >> block_bits_) + 1);
 }
 
-void Stream::describe_value(Layout& layout, const codegen::Plan& plan,
-                            const codegen::Launch& launch) {
+void PrefetchedArray::describe_value(Layout& layout, const codegen::Plan& plan,
+                                     const codegen::Launch& launch) {
   const graph::NodeId id = launch.arguments[array_].node;
   const graph::Type& type = plan.graph[id].type;
   unit_bytes_ = static_cast<std::int64_t>(bytes(type.dtype)) * plan.pitch(id);
@@ -76,7 +76,7 @@ void Stream::describe_value(Layout& layout, const codegen::Plan& plan,
   }
 }
 
-std::int64_t Stream::unit_of(std::int64_t slice) const {
+std::int64_t PrefetchedArray::unit_of(std::int64_t slice) const {
   switch (unit_) {
     case Unit::row: return slice * height_;
     case Unit::slice: return slice;
@@ -87,36 +87,37 @@ std::int64_t Stream::unit_of(std::int64_t slice) const {
   return step < std::ssize(inverse_->offsets) ? inverse_->offsets[step] : inverse_->slots;
 }
 
-std::int64_t Stream::touch(int kernel, std::int64_t slice, std::vector<Stretch>& stretches) {
+std::int64_t PrefetchedArray::touch(int kernel, std::int64_t slice,
+                                    std::vector<ByteRange>& ranges) {
   const std::int64_t block = slice >> block_bits_;
   if (is_touched_[block]) return 0;
   is_touched_[block] = true;
   const std::int64_t begin = unit_of(block << block_bits_) * unit_bytes_;
   const std::int64_t end = unit_of(std::min((block + 1) << block_bits_, slices_)) * unit_bytes_;
-  const bool goes_on = !stretches.empty() && stretches.back().kernel == kernel &&
-                       stretches.back().array == array_ &&
-                       stretches.back().end == (parts_ - 1) * part_bytes_ + begin;
+  const bool goes_on = !ranges.empty() && ranges.back().kernel == kernel &&
+                       ranges.back().array == array_ &&
+                       ranges.back().end == (parts_ - 1) * part_bytes_ + begin;
   for (std::int64_t part = 0; part < parts_; ++part) {
     const std::int64_t start = part * part_bytes_;
     if (goes_on) {
-      (stretches.end() - parts_ + part)->end = start + end;
+      (ranges.end() - parts_ + part)->end = start + end;
     } else {
-      stretches.push_back({kernel, array_, start + begin, start + end});
+      ranges.push_back({kernel, array_, start + begin, start + end});
     }
   }
   return parts_ * (end - begin);
 }
 
-std::int64_t Stream::advance(const partition::Run& run, std::vector<Stretch>& stretches) {
+std::int64_t PrefetchedArray::advance(const partition::Run& run, std::vector<ByteRange>& ranges) {
   if (parts_ == 0) return 0;
   const std::int64_t begin = run.begin / height_, end = (run.end + height_ - 1) / height_;
   std::int64_t bytes = 0;
   for (std::int64_t slice = begin; is_touched_in_place_ && slice < end; ++slice) {
-    bytes += touch(run.kernel, slice, stretches);
+    bytes += touch(run.kernel, slice, ranges);
   }
   for (const auto* reads : gathers_) {
     for (std::int64_t i = reads->starts[begin]; i < reads->starts[end]; ++i) {
-      bytes += touch(run.kernel, reads->items[i], stretches);
+      bytes += touch(run.kernel, reads->items[i], ranges);
     }
   }
   return bytes;

@@ -10,29 +10,29 @@
 namespace easier::detail {
 
 /// Bytes [begin, end) of the array that is a kernel's parameter.
-struct Stretch {
+struct ByteRange {
   int kernel = 0;
   codegen::Parameter array = 0;
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
-  auto operator<=>(const Stretch&) const = default;
+  auto operator<=>(const ByteRange&) const = default;
 };
 
 /// One of Kernel::prefetched.
-class Stream {
+class PrefetchedArray {
  public:
-  Stream(Layout& layout, const codegen::Plan& plan, const codegen::Launch& launch,
-         codegen::Parameter array);
+  PrefetchedArray(Layout& layout, const codegen::Plan& plan, const codegen::Launch& launch,
+                  codegen::Parameter array);
 
   /// Appends what this run touches, and no earlier one has. Returns its bytes.
-  std::int64_t advance(const partition::Run& run, std::vector<Stretch>& stretches);
+  std::int64_t advance(const partition::Run& run, std::vector<ByteRange>& ranges);
 
  private:
   enum class Unit { row, slice, step, slot };
 
   void describe_value(Layout& layout, const codegen::Plan& plan, const codegen::Launch& launch);
-  std::int64_t touch(int kernel, std::int64_t slice, std::vector<Stretch>& stretches);
+  std::int64_t touch(int kernel, std::int64_t slice, std::vector<ByteRange>& ranges);
   std::int64_t unit_of(std::int64_t slice) const;
 
   codegen::Parameter array_;

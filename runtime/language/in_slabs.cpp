@@ -7,6 +7,10 @@ namespace easier::detail {
 
 const comm::Communicator& ranks_of(const Set& set) { return Access::context(set)->ranks(); }
 
+void enter_collective(const Set& set, std::string_view call) {
+  Access::context(set)->meet(call, {});
+}
+
 comm::Slabs slabs_of(const Set& set) {
   return Access::context(set)->topology.slabs(Access::id(set));
 }

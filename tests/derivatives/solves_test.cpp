@@ -100,3 +100,21 @@ TEST_CASE("the adjoint is right where CG has converged on a matrix that is not s
   const Tensor b = wiggle(grid.points), v = wiggle(grid.points, 1);
   REQUIRE(relative_error(es::dot(es::grad(f, b), v), central_difference(f, b, v, 0.1)) < 1e-9);
 }
+
+TEST_CASE("a cycle whose blocks are not symmetric is not taken for its own transpose") {
+  ON_INTERPRETER();
+  const Lattice grid{runtime, 4};
+  const auto block = [&](double turning) {
+    return Tensor{runtime, es::array(std::vector{1.0, turning, -turning, 1.0}, {2})};
+  };
+  const auto adjoint = [&](double turning) {
+    const Tensor faces = block(0) + 0 * grid.left(grid.x), rows = block(turning) + 0 * grid.x;
+    const es::Assembly assembly{runtime,
+                                face_terms(grid.left, grid.right, faces) + diagonal_terms(rows)};
+    const es::Multigrid cycle = es::multigrid(assembly.matrix());
+    const Tensor b = es::stack({grid.x, grid.y});
+    return relative_error(es::vjp(cycle, b, b).derivative, cycle(b));
+  };
+  REQUIRE(adjoint(0) == 0);
+  REQUIRE_THROWS_WITH(adjoint(0.5), Contains("not symmetric has no adjoint"));
+}

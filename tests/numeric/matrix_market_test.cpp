@@ -149,7 +149,8 @@ TEST_CASE_METHOD(Files, "chunks change neither the order of entries nor the line
                     Contains("line 12: there is more after the 2"));
   CHECK_THROWS_WITH(read(general, {"2 2 4", good, good, good}),
                     Contains("line 14: the file ends after 3 of its 4"));
-  CHECK_THROWS_WITH(read(general, {"2 2 3", good, good, std::string(9, '\0')}), Contains("binary"));
+  CHECK_THROWS_WITH(read(general, {"2 2 3", good, good, std::string(9, '\0')}),
+                    Contains("damaged"));
   CHECK_THROWS_WITH(read("coordinate real symmetric", {"3 3 3", "1 3 1", "2 1 1", "3 1 1"}),
                     Contains("row 3, column 1 is also given in row 1, column 3"));
 }
