@@ -57,6 +57,13 @@ for ranks in 1 2; do
       cmp "$0.ours.hdf5" "$0.cpu.hdf5"' "$out/tub-$ranks" $run shallow_water --steps 100 &
   }
 done
+# shellcheck disable=SC2016
+check flow 200 sh -c '
+  "$@" --output "$0.ours" && "$@" --output "$0.cpu" --backend=cpu &&
+  cmp "$0.ours/flow.frames/000001.h5" "$0.cpu/flow.frames/000001.h5"' "$out/flow" \
+  flow --box 16,16 --viscosity 0.01 --moving-wall top=1,0 --duration 0.2 &
+check elastic 200 elastic &
+check calibrate 200 calibrate --cells 3 --tide-period 4000 --duration 1800 --iterations 2 &
 [ "$1" = cpu ] || check device 200 easierrun gpu_test "[device]"
 wait
 show arithmetic-1 ' ulp$'
