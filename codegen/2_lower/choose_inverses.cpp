@@ -19,9 +19,11 @@ void find_sources(const Graph& graph, const Fusion& fusion, NodeId id, std::set<
 }
 
 bool are_regular_apart(const Plan& plan, const graph::InverseKey& both) {
+  // Shorter loops gain too little from knowing their side.
+  constexpr int kFewestSteps = 3;
   const auto& widths = plan.setting.fixed_widths;
   const int first = widths.at({both[0]}), second = widths.at({both[1]});
-  return first != 0 && second != 0 && first + second == widths.at(both);
+  return std::min(first, second) >= kFewestSteps && first + second == widths.at(both);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ struct Settings {
 inline easier::Flags flags_for(Settings& s) {
   return easier::Flags{
       "Finds the steady flow of an inviscid gas around an airfoil, its lift and its drag."}
-      .add("MESH", s.mesh, "An SU2 or Gmsh mesh in the plane")
+      .add("MESH", s.mesh, "A mesh in the plane")
       .add("--mach", s.mach, "The free stream's Mach number")
       .add("--alpha", s.alpha, "The angle of attack, in degrees")
       .add("--airfoil", s.walls, "The boundaries that are solid")

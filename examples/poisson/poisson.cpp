@@ -89,7 +89,7 @@ int main(int argc, char** argv) {
   flags.add("MESH", mesh, "An HDF5 file with src and dst, as EASIER writes it")
       .add("FIELDS", fields, "An HDF5 file with Ac, Af and b")
       .add("--size", size, "Without files, use a square of 4 N^2 triangles (default: 100)")
-      .add("--mesh", any_mesh.path, "A Gmsh, SU2, fort.14, gr3 or HDF5 mesh, in 2-D or 3-D")
+      .add("--mesh", any_mesh.path, "A mesh file, in 2-D or 3-D")
       .add("--known-solution", any_mesh.known, "With --mesh: solve for a wave, and print the error")
       .add("--output", any_mesh.output, "With --mesh: write x to this .xdmf file, for ParaView")
       .add("--prisms-for-vtk-9-7", any_mesh.series.prisms_for_vtk_9_7,

@@ -97,7 +97,7 @@ Value value_to_read(const Tensor& tensor, std::string_view call, const Location&
   require_not_recording(call, where);
   Value value = Access::value(Operand{tensor, where});
   if (Tape::guards(value)) {
-    fail(where, fmt::format("{} would lose the derivative of this tensor, since a C++ number has "
+    fail(where, fmt::format("{} would lose the derivative of this tensor, since a plain number has "
                             "none; go on with tensors, or read stop_gradient() of it",
                             call));
   }
