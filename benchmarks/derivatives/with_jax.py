@@ -32,7 +32,7 @@ def rate_of_change(mesh: Mesh, q: tuple[jax.Array, ...]) -> tuple[jax.Array, ...
 
 
 def main(folder: pathlib.Path, dt: float, form: str) -> None:
-    data = {}
+    data: dict[str, numpy.ndarray] = {}
     for name in ("mesh.hdf5", "fields.hdf5"):
         with h5py.File(folder / name) as file:
             data |= {key: file[key][:] for key in file}

@@ -107,9 +107,9 @@ std::int64_t cost_of_arithmetic(const Graph& graph, const Node& node, const Tuni
   return 0;
 }
 
-/// A value overflows the nearer caches if it waits for a much later kernel, as one that an adjoint
-/// needs does. So it does where targets have many sources each, as nodes have edges in three
-/// dimensions, and it waits for its second target.
+/// A reducer's sources overflow the nearer caches if they wait for a much later kernel, as those of
+/// an adjoint do. So they do where targets have many each, as nodes have edges in three dimensions,
+/// and they wait for their second target.
 std::int64_t price_of_store(const Graph& graph, NodeId id, const Workplaces& places,
                             const Levels& levels, const Tuning& tuning) {
   constexpr std::int64_t kManySources = 5;
@@ -117,8 +117,9 @@ std::int64_t price_of_store(const Graph& graph, NodeId id, const Workplaces& pla
   const graph::Schema& schema = *graph.schema;
   const std::int64_t size = graph[id].type.replicated() ? 0 : schema.sets[graph[id].type.set].size;
   const bool waits_long = std::ranges::any_of(places, [&](const Workplace& place) {
+    if (!place.loop) return false;
     return levels.earliest[place.kernel] - levels.earliest[id] >= kManyLevels ||
-           (place.loop && size >= kManySources * schema.sets[schema.maps[*place.loop].target].size);
+           size >= kManySources * schema.sets[schema.maps[*place.loop].target].size;
   });
   return tuning.store_price * (waits_long ? 2 : 1);
 }
