@@ -54,11 +54,11 @@ def measure(bench: Bench) -> Results:
             times = bench.compare("adjoint", {"JAX": theirs, "ours": sides["tub-vjp"]}, 2, 1e-9)
             note("JAX's time for that adjoint over ours", ratios(times["JAX"], times["ours"]))
         if cores == 2:
-            # One gradient takes minutes, so it has one round, between two runs of the steps.
+            # One gradient takes minutes, so it has one round, between the halves of a forward run.
             with bench.start({name: side(name) for name in ("tub", "tub-gradient")}) as players:
-                before = players["tub"].turn(long_run // 4)
+                before = players["tub"].turn(long_run // 2)
                 gradient = players["tub-gradient"].turn(1)
-                step = (before + players["tub"].turn(long_run // 4)) / 2
+                step = (before + players["tub"].turn(long_run // 2)) / 2
             note(f"the gradient through {long_run:,} steps, keeping 30 states",
                  [gradient / (long_run * step)], "forward runs")
     return results
