@@ -25,6 +25,7 @@ FieldsOperator checked(const CoupledOperator& apply, const char* role, Location 
              x.size(), y.size());
     }
     std::vector<Tensor> parts;
+    parts.reserve(x.size());
     for (std::size_t i = 0; i < x.size(); ++i) {
       parts.push_back(like_argument(
           y[i], x[i], role, where,

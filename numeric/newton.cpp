@@ -99,14 +99,14 @@ class Newton::Method {
     }
 
     NewtonStop iterate() {
-      for (std::optional<NewtonStop> end;; ++result.iterations) {
+      for (;; ++result.iterations) {
         if (stopping.monitor) stopping.monitor(result.iterations, now);
         if (!std::isfinite(now)) return NewtonStop::not_finite;
         if (now <= tolerance) return NewtonStop::converged;
         if (creeping == most_creeping) return NewtonStop::no_descent;
         if (result.iterations >= stopping.max_iterations) return NewtonStop::iteration_limit;
         const double before = now;
-        if ((end = step())) return *end;
+        if (const std::optional<NewtonStop> end = step()) return *end;
         if (now < result.residual) {
           best = x;
           result.residual = now;

@@ -28,7 +28,7 @@ TaylorTest taylor_test(const TensorFunction& f, const Tensor& x, const Operand& 
                    first_step, steps);
   }
   // f may assign to the tensor that x is.
-  const Tensor start = x;
+  const Tensor start = x;  // NOLINT(performance-unnecessary-copy-initialization)
   Tensor along = start;
   along = direction;
   const auto [value, gradient] = value_and_grad(f, start, where);

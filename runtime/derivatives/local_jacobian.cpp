@@ -214,6 +214,7 @@ std::vector<LocalJacobian::Column> LocalJacobian::column(const Selector& gather,
       tangents.set(result, build.reshape(one, result->type().shape));
     } else if (const Value terms = tangents.of(operation->operands[0])) {
       Values by_number;
+      by_number.reserve(weights.size());
       for (const auto& of_number : weights) by_number.push_back(of_number.at(operation));
       const Value entries = state.through_reducer(*operation, terms, by_number);
       const auto [sum, is_new] =

@@ -30,7 +30,7 @@ class Formula {
   }
 
  private:
-  static const Value& value(const Value& x) { return x; }
+  static Value value(Value x) { return x; }
   Value value(double number) const { return build_.like(model_, number); }
 
   Build build_;
