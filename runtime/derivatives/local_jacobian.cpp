@@ -223,6 +223,7 @@ std::vector<LocalJacobian::Column> LocalJacobian::column(const Selector& gather,
     }
   }
   std::vector<Column> columns;
+  columns.reserve(sums.size() + 1);
   for (const auto& [map, sum] : sums) columns.push_back({sum.first, tensor(sum.second)});
   if (const Value direct = tangents.of(state.y)) {
     columns.push_back(
